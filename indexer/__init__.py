@@ -1,0 +1,1 @@
+"""The library: reading, catalog, pipeline and search. Private: use the `tagrank` package."""

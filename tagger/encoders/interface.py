@@ -1,0 +1,38 @@
+"""What every source of features provides."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+from tagger.arrays import Floats
+
+
+class TextTower(Protocol):
+    def encode(self, words: Sequence[str]) -> Floats:
+        """Unit rows (len(words), d) in the photos' space. Each word is computed once, then cached."""
+
+    def logits(self, cosines: Floats) -> Floats:
+        """The model's own log-odds that a text describes a photo."""
+
+
+class Encoder(Protocol):
+    """Cheap to create. The model loads on first use, so that it loads after a worker's fork."""
+
+    @property
+    def name(self) -> str:
+        """Features of two encoders may be mixed only if their names are equal."""
+
+    @property
+    def side(self) -> int:
+        """Photos need not be decoded with a shorter side above this many pixels."""
+
+    @property
+    def text(self) -> TextTower | None: ...
+
+    def prepare(self, image: Image) -> NDArray[Any]:
+        """The model's input for an upright RGB image. Safe to call from several threads."""
+
+    def encode(self, prepared: Sequence[NDArray[Any]]) -> Floats:
+        """Unit rows (len(prepared), d)."""

@@ -1,0 +1,1 @@
+"""Self-hosted photo search that learns from your own tags."""

@@ -1,0 +1,1 @@
+"""Pages, JSON API and accounts. Private: the public API is the `tagrank` package."""
