@@ -1,0 +1,1 @@
+"""Taking tags out again: XMP sidecars and spreadsheets."""
