@@ -1,0 +1,1 @@
+"""What one viewer may see and do. The viewer None is the operator, who owns everything."""

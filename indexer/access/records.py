@@ -1,0 +1,151 @@
+"""What the library tells a viewer."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from tagger.ranking import Source
+
+Sort = Literal["relevance", "confidence", "date"]
+State = Literal["waiting", "tagged", "failed"]
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    confidence: float
+    source: Source
+    confident: bool
+    from_photo: int | None
+
+
+@dataclass(frozen=True)
+class Photo:
+    id: int
+    name: str
+    # For the operator and for sending the file. It must never reach a page or the API.
+    path: Path
+    media_type: str
+    owner: str
+    taken: datetime | None
+    width: int
+    height: int
+    batch: int
+    shared: bool
+    trashed: bool
+    # Whether the file is the library's own copy of an upload.
+    uploaded: bool
+
+
+@dataclass(frozen=True)
+class TaggedPhoto:
+    photo: Photo
+    state: State
+    tags: list[Tag]
+    removed: list[str]
+
+
+@dataclass(frozen=True)
+class Hit:
+    photo: Photo
+    score: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    total: int
+    cursor: str | None
+    # Parts of the query that are no tags, and were matched through the text tower.
+    free_text: list[str]
+    did_you_mean: str | None
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One query tag's part in a photo's score: −rank + 1/length."""
+
+    name: str
+    rank: int
+    length: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Count:
+    name: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Facets:
+    tags: list[Count]
+    years: list[Count]
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    owner: str
+    title: str
+    size: int
+    shared: bool
+    covers: list[Photo]
+
+
+@dataclass(frozen=True)
+class Review:
+    """How a tag stands among the viewer's own photos."""
+
+    name: str
+    doubtful: list[Hit]
+    confirmed: int
+    rejected: int
+    inferred: int
+    # True until the last answers have reached the other photos.
+    learning: bool
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    frequent: list[Count]
+    important: list[str]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to tags. Its id undoes it."""
+
+    id: int
+    photos: int
+
+
+@dataclass(frozen=True)
+class Upload:
+    photo: Photo
+    # False if the owner already had these bytes.
+    new: bool
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    # The whole path for the operator, and only the file's name for others.
+    file: str
+    cause: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Status:
+    photos: int
+    # Photos that have not been tagged yet.
+    waiting: int
+    # Work owed, by stage.
+    queue: dict[str, int]
+    # Why the queue is held up, if it is.
+    obstacle: str | None
+    failed: int
+    failures: list[Failure]

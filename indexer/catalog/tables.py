@@ -1,0 +1,241 @@
+"""The catalog's tables. A change here needs a migration; a test compares the two."""
+
+import os
+from pathlib import Path
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+
+class FilePath(TypeDecorator[Path]):
+    """Stored as bytes, since a file's name need not be valid text."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Path | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Path | None:
+        return None if value is None else Path(os.fsdecode(value))
+
+
+def _photo_id(*, primary_key: bool = True) -> Column[int]:
+    target = ForeignKey("photos.id", ondelete="CASCADE")
+    return Column("photo_id", Integer, target, primary_key=primary_key, index=not primary_key)
+
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_key",
+        "ix": "%(table_name)s_by_%(column_0_N_name)s",
+        "uq": "%(table_name)s_unique_%(column_0_N_name)s",
+        "fk": "%(table_name)s_to_%(referred_table_name)s",
+    }
+)
+
+# Single values about the whole library: its id, its encoder, its model.
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("owner", Text, nullable=False),
+    # The period, folder or upload that its photos have in common.
+    Column("origin", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("shared", Boolean, nullable=False, index=True),
+    Index(None, "owner", "origin"),
+    sqlite_autoincrement=True,
+)
+
+photos = Table(
+    "photos",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("batch_id", ForeignKey("batches.id"), nullable=False, index=True),
+    # Absolute in an indexed folder, and relative to the library for an upload.
+    Column("path", FilePath, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("taken", DateTime),
+    # "listed", "trashed", "reference" or "unreadable". Only listed photos appear in results.
+    Column("standing", Text, nullable=False),
+    # The catalog's clock when its search document last changed.
+    Column("version", BigInteger, nullable=False, index=True),
+    UniqueConstraint("owner", "digest"),
+    Index(None, "owner", "standing"),
+    sqlite_autoincrement=True,
+)
+
+# Each place where a photo was found, with the keywords that it had there.
+sources = Table(
+    "sources",
+    metadata,
+    Column("location", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    _photo_id(primary_key=False),
+    Column("path", FilePath, nullable=False),
+    Column("signature", Text, nullable=False),
+    Column("keywords", JSON, nullable=False),
+)
+
+# What people said in Tagrank itself. It overrides the keywords of the sources.
+corrections = Table(
+    "corrections",
+    metadata,
+    _photo_id(),
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    # "added", "removed", or "dropped": renamed away, which is no negative example.
+    Column("verdict", Text, nullable=False),
+)
+
+# Sources and corrections combined. This is the first paper's inverted file.
+statements = Table(
+    "statements",
+    metadata,
+    _photo_id(),
+    Column("key", Text, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("present", Boolean, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Index(None, "owner", "key", "version"),
+)
+
+# Each owner's tags, as that owner spells them.
+words = Table(
+    "words",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("unaccented", Text, nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("uses", Integer, nullable=False),
+)
+
+# The tags that may be suggested to everyone.
+shared_words = Table(
+    "shared_words",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("unaccented", Text, nullable=False, index=True),
+    Column("name", Text, nullable=False),
+)
+
+# The corrections that an edit replaced, for undo.
+edits = Table(
+    "edits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("editor", Text),
+    Column("made", Double, nullable=False, index=True),
+    Column("replaced", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+features = Table(
+    "features",
+    metadata,
+    _photo_id(),
+    Column("encoder", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+rankings = Table(
+    "rankings",
+    metadata,
+    _photo_id(),
+    # False while the list holds only what its owner typed.
+    Column("inferred", Boolean, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("stage", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("owner", Text, index=True),
+    Column("batch_id", Integer),
+    Column("urgency", Integer, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    # Rises each time the job is owed again, which makes a result under way stale.
+    Column("revision", Integer, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("holder", Text, index=True),
+    Column("not_before", Double, nullable=False),
+    Column("error", Text),
+    Index(None, "stage", "urgency", "position"),
+)
+
+failures = Table(
+    "failures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("path", FilePath, nullable=False, index=True),
+    _photo_id(primary_key=False),
+    Column("cause", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("password_hash", Text, nullable=False),
+    Column("admin", Boolean, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("user_name", ForeignKey("users.name", ondelete="CASCADE"), nullable=False, index=True),
+    # "session" for a browser, "api" for a program.
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("created", Double, nullable=False),
+    Column("expires", Double),
+    sqlite_autoincrement=True,
+)
+
+login_attempts = Table(
+    "login_attempts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("subject", Text, nullable=False, index=True),
+    Column("at", Double, nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
