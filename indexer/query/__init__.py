@@ -1,0 +1,6 @@
+"""The query language: text in, a tree that the search engines answer out."""
+
+from indexer.query.resolving import Lookups, Resolved, resolve
+from indexer.query.syntax import QueryError, quote
+
+__all__ = ["Lookups", "QueryError", "Resolved", "quote", "resolve"]

@@ -1,0 +1,74 @@
+"""The language's words, limits and errors: all that is needed without running the parser."""
+
+import re
+from dataclasses import dataclass
+
+from indexer.query.tree import Filter
+
+MAX_LENGTH = 1000
+MAX_TERMS = 64
+MAX_DEPTH = 12
+# Each phrase and each `similar:` runs a model.
+MAX_MODEL_TERMS = 4
+MAX_MODEL_PHOTOS = 1000
+
+FIELD = r"(?ai:owner|taken|batch|is|similar):"
+# Phones and word processors curl the quotation marks.
+QUOTED = r'"(?:[^"\\]|\\[\s\S])*"|[“„][^“”]*[”“]'
+WORD = r'[^\s()"“„][^\s()]*'
+_PLAIN_WORD = re.compile(rf"(?!-|{FIELD}|(?:OR|AND)(?:\Z|[\"“„])){WORD}")
+
+
+class QueryError(ValueError):
+    """A fault in what the user asked for. `position` counts characters of the query from 0."""
+
+    def __init__(self, message: str, position: int | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.position = position
+
+
+@dataclass(frozen=True)
+class Words:
+    """A run of bare words, or one quoted text."""
+
+    words: tuple[str, ...]
+    position: int
+
+
+@dataclass(frozen=True)
+class Similar:
+    photo: int
+    position: int
+
+
+@dataclass(frozen=True)
+class Group:
+    operator: str  # AND, OR or NOT
+    parts: tuple["Parsed", ...]
+    depth: int
+
+
+Parsed = Words | Similar | Filter | Group
+
+
+def check_text(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise QueryError(f"A query can have {MAX_LENGTH:,} characters at most.", MAX_LENGTH)
+    # Undecodable bytes on a command line arrive as surrogates. No database takes those, or NUL.
+    if found := re.search(r"[\x00\ud800-\udfff]", text):
+        raise QueryError("This is not a character of valid text.", found.start())
+
+
+def is_plain(text: str) -> bool:
+    """Whether `text` is one word that the parser takes as it stands."""
+    return _PLAIN_WORD.fullmatch(text) is not None
+
+
+def quote(name: str) -> str:
+    """A tag's or an owner's name, written so that it stays one term in any query."""
+    return name if is_plain(name) else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+
+
+def unquote(text: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", text[1:-1])
