@@ -29,7 +29,7 @@ class Personalizer:
         prior: Sequence[float] | Floats,
         metric: str = "ap",
         rounds: int = 200,
-        strength: float = 20.0,
+        strength: float = 10.0,
     ) -> None:
         self.prior = np.asarray(prior, float)
         self.metric = METRICS[metric]
