@@ -9,9 +9,13 @@ from PIL.Image import Image
 from tagger.arrays import Floats
 
 
+class EncoderError(Exception):
+    """The model cannot be fetched or used. The message names it and the cause."""
+
+
 class TextTower(Protocol):
     def encode(self, words: Sequence[str]) -> Floats:
-        """Unit rows (len(words), d) in the photos' space. Each word is computed once, then cached."""
+        """Unit rows (len(words), d) in the photos' space. Each word is computed only once."""
 
     def logits(self, cosines: Floats) -> Floats:
         """The model's own log-odds that a text describes a photo."""
