@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from indexer.errors import Refused
 from indexer.query.tree import Filter
 
 MAX_LENGTH = 1000
@@ -19,7 +20,7 @@ WORD = r'[^\s()"“„][^\s()]*'
 _PLAIN_WORD = re.compile(rf"(?!-|{FIELD}|(?:OR|AND)(?:\Z|[\"“„])){WORD}")
 
 
-class QueryError(ValueError):
+class QueryError(Refused):
     """A fault in what the user asked for. `position` counts characters of the query from 0."""
 
     def __init__(self, message: str, position: int | None = None) -> None:

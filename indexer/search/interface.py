@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
+from indexer.errors import Unavailable
 from indexer.query.tree import EVERYTHING, Query
 from tagger.ranking import Ranking
 
 Sort = Literal["relevance", "confidence", "date"]
 
 
-class SearchUnavailable(Exception):
+class SearchUnavailable(Unavailable):
     """The engine cannot answer now. The message is fit to show, and holds no secrets."""
 
 

@@ -1,0 +1,82 @@
+"""The index's SQLite file, and the layout of the arrays in it.
+
+Photos are written in segments, which never change except to mark a photo as dead. So a write
+costs the same in any size of library, and readers keep what they have read of a segment.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from indexer.search.interface import IndexMissing
+
+# Raise this when the layout or the folding of names changes. Older indexes are then rebuilt.
+FORMAT = 1
+
+PHOTO = np.dtype(
+    [
+        ("id", "<i8"),
+        ("batch", "<i8"),
+        ("taken", "<i8"),
+        ("owner", "<i4"),
+        ("year", "<i2"),
+        ("length", "u1"),
+        ("shared", "?"),
+        ("untagged", "?"),
+    ]
+)
+# `row` is a photo's place in its segment.
+POSTING = np.dtype([("row", "<u2"), ("rank", "u1"), ("confidence", "<u2")])
+SHOWN = np.dtype([("row", "<u2"), ("tag", "<i4")])
+
+_SCHEMA = f"""
+    PRAGMA journal_mode = WAL;
+    CREATE TABLE tags (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL);
+    CREATE TABLE owners (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL);
+    CREATE INDEX tags_folded ON tags (folded);
+    CREATE INDEX owners_folded ON owners (folded);
+    -- A removed photo keeps its version, and has no segment.
+    CREATE TABLE versions (id INTEGER PRIMARY KEY, version INTEGER, segment INTEGER, row INTEGER);
+    CREATE TABLE segments (id INTEGER PRIMARY KEY AUTOINCREMENT, living INTEGER, alive BLOB);
+    -- Arrays of PHOTO and of SHOWN, which lists the confident tags for counting.
+    CREATE TABLE photos (segment INTEGER PRIMARY KEY, data BLOB);
+    CREATE TABLE shown (segment INTEGER PRIMARY KEY, data BLOB);
+    -- An array of POSTING for each term of a segment, under the id segment << 32 | term.
+    CREATE TABLE postings (id INTEGER PRIMARY KEY, data BLOB);
+    PRAGMA user_version = {FORMAT};
+"""
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def term(tag: int, confident: bool) -> int:
+    """A tag has two posting lists, so that a default search reads only the short one."""
+    return tag << 1 | confident
+
+
+def posting_id(segment: int, term: int) -> int:
+    return segment << 32 | term
+
+
+def create(path: Path) -> None:
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(_SCHEMA)
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection for one use, which suits threads, forks and a file that has been replaced."""
+    try:
+        uri = f"{path.absolute().as_uri()}?mode=rw"
+        with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as db:
+            db.execute("BEGIN")
+            if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+                raise IndexMissing
+            yield db
+            db.execute("COMMIT")
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", None) in _DAMAGED or not path.exists():
+            raise IndexMissing from error
+        raise

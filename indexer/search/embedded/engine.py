@@ -1,0 +1,164 @@
+"""The embedded engine's folder: which file is the index, who may write, and the swap.
+
+The file `live` names the index in use, and `next` names one that is being rebuilt. Writers take
+turns by a file lock, and write to both. Readers take no lock.
+"""
+
+import sqlite3
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from indexer.search.chunks import in_chunks
+from indexer.search.embedded import database, writing
+from indexer.search.embedded.searching import Searcher
+from indexer.search.embedded.snapshot import Snapshot
+from indexer.search.interface import (
+    Change,
+    Facets,
+    IndexMissing,
+    Page,
+    SearchRequest,
+    SearchUnavailable,
+    TagCount,
+)
+
+_CHUNK = 2 * writing.FULL_SEGMENT
+_LOCK_SECONDS = 60
+_Answer = TypeVar("_Answer")
+
+
+class EmbeddedEngine:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._snapshots: dict[Path, Snapshot] = {}
+
+    def search(self, request: SearchRequest) -> Page:
+        return self._ask(lambda searcher: searcher.search(request))
+
+    def facets(self, request: SearchRequest, limit: int = 20) -> Facets:
+        return self._ask(lambda searcher: searcher.facets(request, limit))
+
+    def tag_counts(self, viewer: str | None, prefix: str = "", limit: int = 20) -> list[TagCount]:
+        return self._ask(lambda searcher: searcher.tag_counts(viewer, prefix, limit))
+
+    def versions(self) -> Iterator[tuple[int, int]]:
+        with _plain_errors(), database.transaction(self._index("live")) as db:
+            yield from db.execute("SELECT id, version FROM versions WHERE segment ORDER BY id")
+
+    def write(self, changes: Iterable[Change]) -> None:
+        for chunk in in_chunks(changes, _CHUNK):
+            with self._turn_to_write():
+                with suppress(IndexMissing):
+                    _apply(self._index("next"), chunk)
+                _apply(self._index("live"), chunk)
+
+    def rebuild(self, read_all: Callable[[], Iterable[Change]]) -> None:
+        with self._turn_to_write():
+            if not self._usable("next"):
+                self._start_next()
+            new = self._index("next")
+        for chunk in in_chunks(read_all(), _CHUNK):
+            with self._turn_to_write():
+                if self._swapped_in(new):
+                    return
+                _apply(new, chunk)
+        with self._turn_to_write():
+            if not self._swapped_in(new):
+                (self.folder / "next").replace(self.folder / "live")
+                self._delete_indexes(keep=new)
+
+    def ready(self) -> bool:
+        with _plain_errors():
+            return self._usable("live")
+
+    def ping(self) -> None:
+        self.ready()
+
+    def drop(self) -> None:
+        with self._turn_to_write():
+            for role in ("next", "live"):
+                (self.folder / role).unlink(missing_ok=True)
+            self._delete_indexes(keep=None)
+
+    def _ask(self, question: Callable[[Searcher], _Answer]) -> _Answer:
+        with _plain_errors():
+            path = self._index("live")
+            try:
+                return self._ask_file(path, question)
+            except IndexMissing:
+                # A rebuild may have swapped the file between reading its name and opening it.
+                return self._ask_file(self._index("live"), question)
+
+    def _ask_file(self, path: Path, question: Callable[[Searcher], _Answer]) -> _Answer:
+        with database.transaction(path) as db:
+            segments = db.execute("SELECT id, alive FROM segments ORDER BY id").fetchall()
+            sizes = {segment: len(alive) for segment, alive in segments}
+            snapshot = self._snapshots.get(path)
+            if snapshot is None or snapshot.sizes != sizes:
+                snapshot = Snapshot(db, sizes, snapshot)
+                self._snapshots = {path: snapshot}
+            alive = np.frombuffer(b"".join(alive for _, alive in segments), bool)
+            return question(Searcher(db, snapshot, alive))
+
+    def _index(self, role: str) -> Path:
+        try:
+            return self.folder / f"{uuid.UUID((self.folder / role).read_text())}.sqlite"
+        except (FileNotFoundError, ValueError):
+            raise IndexMissing from None
+
+    def _usable(self, role: str) -> bool:
+        with suppress(IndexMissing), database.transaction(self._index(role)):
+            return True
+        return False
+
+    def _start_next(self) -> None:
+        name = uuid.uuid4()
+        database.create(self.folder / f"{name}.sqlite")
+        (self.folder / "next").write_text(str(name))
+
+    def _swapped_in(self, new: Path) -> bool:
+        """Whether another rebuild has finished first. Raises if the new index was lost instead."""
+        with suppress(IndexMissing):
+            if self._index("next") == new:
+                return False
+        if self._index("live") != new:
+            raise IndexMissing
+        return True
+
+    def _delete_indexes(self, keep: Path | None) -> None:
+        for path in self.folder.glob("*.sqlite*"):
+            if keep is None or path.stem != keep.stem:
+                # Windows refuses while a search has it open. The next rebuild tries again.
+                with suppress(OSError):
+                    path.unlink()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        # Slow to import, and a search does not need it.
+        from filelock import FileLock
+
+        with _plain_errors():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / "lock").acquire(_LOCK_SECONDS, poll_interval=0.002):
+                yield
+
+
+def _apply(path: Path, changes: list[Change]) -> None:
+    with database.transaction(path) as db:
+        writing.apply(db, changes)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError as error:
+        raise SearchUnavailable("Another process is holding the search index.") from error
+    except (OSError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise SearchUnavailable(f"The search index cannot be used: {cause}.") from error

@@ -1,0 +1,64 @@
+"""What a process keeps in memory between searches: a few numbers a photo, and no posting lists."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexer.search.embedded.database import PHOTO, POSTING, SHOWN, posting_id
+
+Mask = NDArray[np.bool_]
+Integers = NDArray[np.integer[Any]]
+_Blobs = dict[int, bytes]
+
+
+class Snapshot:
+    """The photos of some segments, laid end to end. A photo's place in that line is its slot."""
+
+    def __init__(self, db: Connection, sizes: dict[int, int], older: "Snapshot | None") -> None:
+        self.sizes = sizes
+        self._starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+        self._photos: _Blobs = _read(db, "photos", sizes, older._photos if older else {})
+        self._shown: _Blobs = older._shown if older else {}
+        self._photo_array = np.frombuffer(b"".join(self._photos.values()), PHOTO)
+        self._columns: dict[str, NDArray[Any]] = {}
+
+    def column(self, name: str) -> NDArray[Any]:
+        if name not in self._columns:
+            self._columns[name] = self._photo_array[name].copy()
+        return self._columns[name]
+
+    def postings(self, db: Connection, terms: Sequence[int]) -> tuple[Integers, NDArray[np.void]]:
+        """The slots and the postings of the terms, dead photos included."""
+        ids = [posting_id(segment, term) for segment in self.sizes for term in terms]
+        lists = db.execute(
+            "SELECT id >> 32, data FROM postings WHERE id IN (SELECT value FROM json_each(?))",
+            [json.dumps(ids)],
+        ).fetchall()
+        postings = np.frombuffer(b"".join(data for _, data in lists), POSTING)
+        starts = np.repeat(
+            np.array([self._starts[segment] for segment, _ in lists], np.intp),
+            np.array([len(data) // POSTING.itemsize for _, data in lists], np.intp),
+        )
+        return starts + postings["row"], postings
+
+    def count_tags(self, db: Connection, chosen: Mask) -> Integers:
+        """For each tag id, how many of the chosen photos are confident of it."""
+        self._shown = blobs = _read(db, "shown", self.sizes, self._shown)
+        tags = [np.empty(0, np.intp)]
+        for segment, data in blobs.items():
+            shown = np.frombuffer(data, SHOWN)
+            tags.append(shown["tag"].compress(chosen[self._starts[segment] :].take(shown["row"])))
+        return np.bincount(np.concatenate(tags))
+
+
+def _read(db: Connection, table: str, segments: Iterable[int], known: _Blobs) -> _Blobs:
+    select = f"SELECT data FROM {table} WHERE segment = ?"
+    return {
+        segment: known[segment] if segment in known else db.execute(select, [segment]).fetchone()[0]
+        for segment in segments
+    }
