@@ -14,6 +14,11 @@ def open_encoder(spec: str, cache: Path, threads: int | None = None) -> "Encoder
 
     Built graphs and word vectors are kept in `cache`. `threads` defaults to the usable cores.
     """
+    if spec == "classic":
+        from tagger.encoders.classic.encoder import ClassicEncoder
+
+        return ClassicEncoder()
+
     from tagger.encoders.siglip.encoder import SiglipEncoder
 
     return SiglipEncoder(spec, cache, threads)
