@@ -89,8 +89,11 @@ photos = Table(
     Column("standing", Text, nullable=False),
     # The catalog's clock when its search document last changed.
     Column("version", BigInteger, nullable=False, index=True),
+    # The clock when its statements last changed, or null if it has none.
+    Column("said", BigInteger),
     UniqueConstraint("owner", "digest"),
     Index(None, "owner", "standing"),
+    Index(None, "owner", "said"),
     sqlite_autoincrement=True,
 )
 
@@ -166,6 +169,7 @@ features = Table(
     metadata,
     _photo_id(),
     Column("encoder", Text, nullable=False),
+    Column("version", BigInteger, nullable=False, index=True),
     Column("vector", LargeBinary, nullable=False),
 )
 

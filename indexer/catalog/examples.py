@@ -1,0 +1,78 @@
+"""Photos as the tagger takes them: features, with what people said."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from indexer.catalog import facts, statements, tables
+from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.tables import features, photos, words
+from tagger.arrays import Floats
+from tagger.photos import Photo
+
+# Half precision halves the catalog, and its error is far below the encoder's own.
+STORED = np.dtype("<f2")
+
+_usable = photos.c.standing.in_(["listed", "reference"])
+
+
+def store(connection: Connection, encoder: str, vectors: Mapping[int, Floats]) -> None:
+    same = {"encoder": encoder, "version": facts.tick(connection)}
+    rows = [
+        {**same, "photo_id": id, "vector": vector.astype(STORED).tobytes()}
+        for id, vector in vectors.items()
+    ]
+    upsert(connection, features, rows)
+    facts.increase(connection, "photos", len(rows))
+
+
+def load(connection: Connection, encoder: str, ids: Collection[int]) -> list[Photo]:
+    """Those of these photos that have this encoder's features, in order of id."""
+    query = select(photos.c.id, photos.c.owner, photos.c.batch_id, features.c.vector).join(features)
+    query = query.where(features.c.encoder == encoder, _usable)
+    said = statements.load(connection, ids)
+    return [
+        Photo(
+            id,
+            owner,
+            batch_id,
+            np.frombuffer(vector, STORED).astype(np.float32),
+            frozenset(statements.typed_keys(said[id])),
+            statements.removed_keys(said[id]),
+        )
+        for id, owner, batch_id, vector in sorted(select_among(connection, query, photos.c.id, ids))
+    ]
+
+
+def sample(connection: Connection, encoder: str, most: int) -> list[Photo]:
+    """Tagged photos first. The order of digests is a shuffle that every worker agrees on."""
+    query = select(photos.c.id).join(features).where(features.c.encoder == encoder, _usable)
+    chosen = query.order_by(photos.c.said.is_(None), photos.c.digest, photos.c.id).limit(most)
+    return load(connection, encoder, connection.scalars(chosen).all())
+
+
+def histories(
+    connection: Connection, encoder: str, owners: Iterable[str], most: int
+) -> dict[str, list[Photo]]:
+    """Each owner's photos with typed or removed tags, at most `most` of them."""
+    found: dict[str, list[Photo]] = {owner: [] for owner in owners}
+    ids = [id for owner in found for id in _history(connection, owner, most)]
+    for photo in load(connection, encoder, ids):
+        found[photo.owner].append(photo)
+    return found
+
+
+def _history(connection: Connection, owner: str, most: int) -> Collection[int]:
+    tagged = select(photos.c.id).where(photos.c.owner == owner, photos.c.said.is_not(None))
+    recent = connection.scalars(tagged.order_by(photos.c.said.desc()).limit(most + 1)).all()
+    if len(recent) <= most:
+        return recent
+    # A long history must be cut, but a name that was taught years ago should not be forgotten.
+    said = tables.statements
+    examples = select(said.c.photo_id).where(said.c.owner == owner).order_by(said.c.version.desc())
+    rarest = select(words.c.key).where(words.c.owner == owner).order_by(words.c.uses, words.c.key)
+    keys = connection.scalars(rarest.limit(most // 6)).all()
+    each = most // 2 // max(len(keys), 1)
+    kept = [id for key in keys for id in connection.scalars(examples.filter_by(key=key).limit(each))]
+    return list(dict.fromkeys([*kept, *recent]))[:most]

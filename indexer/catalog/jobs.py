@@ -1,0 +1,154 @@
+"""The work owed. It is recorded in the transaction that causes it, so a crash only delays it."""
+
+import time
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, case, func, literal, select
+
+from indexer.catalog.sql import conflicting_insert
+from indexer.catalog.tables import jobs, photos
+
+# A worker renews its lease while it lives. The jobs of a dead one are free after this long.
+LEASE_SECONDS = 12.0
+MAX_ATTEMPTS = 5
+
+
+class Stage(StrEnum):
+    """In the order in which they are taken up: work that has begun is finished first."""
+
+    INDEX = "index"  # subject: a photo's id
+    TRAIN = "train"  # subject: none
+    RANK = "rank"  # subject: a batch's id
+    TEACH = "teach"  # subject: an owner and a tag
+    ENCODE = "encode"  # subject: a photo's id
+    REINDEX = "reindex"  # subject: none
+
+
+class Urgency(IntEnum):
+    WAITED_FOR = 0  # an upload or a correction
+    IMPORT = 1
+    UPKEEP = 2  # rescoring older photos
+
+
+class Owed(NamedTuple):
+    subject: int | str = ""
+    owner: str | None = None
+    batch_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    stage: Stage
+    urgency: Urgency
+    holder: str
+    revisions: Mapping[str, int]
+
+    @property
+    def ids(self) -> list[int]:
+        return [int(subject) for subject in self.revisions]
+
+
+def owe(connection: Connection, stage: Stage, owed: Iterable[Owed], urgency: Urgency) -> None:
+    now = time.time_ns() // 1000
+    fresh = {"stage": stage, "urgency": urgency, "revision": 0, "attempts": 0, "not_before": 0}
+    rows = [
+        {**fresh, **job._asdict(), "subject": str(job.subject), "position": now + offset}
+        for offset, job in enumerate(dict.fromkeys(owed))
+    ]
+    if not rows:
+        return
+    insert = conflicting_insert(connection, jobs)
+    again = {
+        "revision": jobs.c.revision + 1,
+        "urgency": case((jobs.c.urgency < urgency, jobs.c.urgency), else_=int(urgency)),
+        "attempts": 0,
+    }
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=jobs.primary_key, set_=again), rows
+    )
+
+
+def ready(connection: Connection) -> dict[Stage, Urgency]:
+    """The stages that have a job free to be claimed, each with its highest urgency."""
+    first = select(jobs.c.urgency).where(_free()).order_by(jobs.c.urgency).limit(1)
+    columns = [first.where(jobs.c.stage == stage).scalar_subquery() for stage in Stage]
+    found = zip(Stage, connection.execute(select(*columns)).one(), strict=True)
+    return {stage: Urgency(urgency) for stage, urgency in found if urgency is not None}
+
+
+def claim(connection: Connection, stage: Stage, urgency: Urgency, most: int) -> Claim | None:
+    """Lease the oldest free jobs, for about `most` photos.
+
+    An attempt is counted before it starts, since it may kill the worker. Jobs that were tried
+    before are taken in ever smaller groups, so that only the one at fault ends up set aside.
+    """
+    batch_size = select(func.count()).where(photos.c.batch_id == jobs.c.batch_id)
+    size = batch_size.scalar_subquery() if stage is Stage.RANK else literal(1)
+    waiting = connection.execute(
+        select(jobs.c.subject, jobs.c.revision, jobs.c.attempts, size.label("size"))
+        .where(jobs.c.stage == stage, jobs.c.urgency == urgency, _free())
+        .order_by(jobs.c.position)
+        .limit(most)
+    ).all()
+    if not waiting:
+        return None
+    room = max(most // 8 ** waiting[0].attempts, 1)
+    revisions: dict[str, int] = {}
+    for job in waiting:
+        if room > 0 and job.attempts == waiting[0].attempts:
+            revisions[job.subject] = job.revision
+            room -= job.size
+    holder = uuid.uuid4().hex
+    connection.execute(
+        jobs.update()
+        .where(jobs.c.stage == stage, jobs.c.subject.in_(revisions))
+        .values(holder=holder, not_before=time.time() + LEASE_SECONDS, attempts=jobs.c.attempts + 1)
+    )
+    return Claim(stage, urgency, holder, revisions)
+
+
+def renew(connection: Connection, claim: Claim) -> None:
+    held = jobs.update().where(jobs.c.holder == claim.holder)
+    connection.execute(held.values(not_before=time.time() + LEASE_SECONDS))
+
+
+def finish(connection: Connection, claim: Claim, *, even_if_stale: bool = False) -> set[str]:
+    """End the claim, and return the subjects whose results may be stored in this transaction.
+
+    The others were owed again or went to another worker meanwhile, so their results are stale.
+    """
+    held = jobs.c.holder == claim.holder
+    rows = connection.execute(select(jobs.c.subject, jobs.c.revision).where(held))
+    done = {
+        subject
+        for subject, revision in rows
+        if even_if_stale or revision == claim.revisions[subject]
+    }
+    connection.execute(jobs.delete().where(held, jobs.c.subject.in_(done)))
+    release(connection, claim)
+    return done
+
+
+def release(connection: Connection, claim: Claim, error: str | None = None) -> None:
+    """Give the jobs back without counting the attempt: it was not their fault."""
+    attempts = case((jobs.c.attempts > 0, jobs.c.attempts - 1), else_=0)
+    held = jobs.update().where(jobs.c.holder == claim.holder)
+    connection.execute(held.values(holder=None, not_before=0, attempts=attempts, error=error))
+
+
+def fail(connection: Connection, claim: Claim, error: str) -> None:
+    held = jobs.update().where(jobs.c.holder == claim.holder)
+    connection.execute(held.values(holder=None, not_before=0, error=error))
+
+
+def set_aside() -> ColumnElement[bool]:
+    """True of the jobs that have used up their attempts. They wait for a person to retry them."""
+    return (jobs.c.attempts >= MAX_ATTEMPTS) & (jobs.c.not_before < time.time())
+
+
+def _free() -> ColumnElement[bool]:
+    return (jobs.c.attempts < MAX_ATTEMPTS) & (jobs.c.not_before < time.time())

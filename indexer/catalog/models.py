@@ -1,0 +1,43 @@
+"""When the tagger is trained again."""
+
+from sqlalchemy import Connection
+
+from indexer.catalog import facts, jobs
+from indexer.catalog.jobs import Owed, Stage, Urgency
+
+# Training and rescoring each time the library grows by a share keeps the cost per photo flat.
+_GROWTH = 0.2
+# A few tags on a large library change little that the owner's history does not already carry.
+_PHOTOS_PER_STATEMENT = 10
+# Below this, training is quick enough for someone to wait for it.
+_SMALL_LIBRARY = 300
+
+
+def owe_training_if_due(connection: Connection, urgency: Urgency) -> None:
+    photos, statements = progress(connection).values()
+    model = facts.get(connection, "model")
+    if model is None:
+        due = photos > 0
+    else:
+        evidence = model["statements"] + model["photos"] / _PHOTOS_PER_STATEMENT
+        due = (
+            photos - model["photos"] > _GROWTH * model["photos"]
+            or statements - model["statements"] > _GROWTH * evidence
+        )
+        if photos > _SMALL_LIBRARY:
+            urgency = max(urgency, Urgency.IMPORT)
+    if due:
+        jobs.owe(connection, Stage.TRAIN, [Owed()], urgency)
+
+
+def discard(connection: Connection, urgency: Urgency) -> None:
+    """Forget a model that can no longer be used. Ranking waits for the next one."""
+    facts.put(connection, "model", None)
+    owe_training_if_due(connection, urgency)
+
+
+def progress(connection: Connection) -> dict[str, int]:
+    return {
+        "photos": facts.get(connection, "photos") or 0,
+        "statements": facts.get(connection, "statements") or 0,
+    }

@@ -1,0 +1,88 @@
+"""Each photo's ranked list, as the search index is told it."""
+
+import json
+import zlib
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import replace
+
+from more_itertools import chunked
+from sqlalchemy import Connection, select
+
+from indexer.catalog import facts, jobs
+from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.tables import photos, rankings
+from tagger.ranking import MAX_TAGS, RankedTag, Ranking
+
+EMPTY = Ranking(tags=(), afsvm={}, refined=(), personal=())
+
+
+def load(connection: Connection, ids: Iterable[int]) -> dict[int, Ranking]:
+    rows = select_among(connection, select(rankings), rankings.c.photo_id, ids)
+    return {row.photo_id: unpack(row.packed) for row in rows}
+
+
+def store(
+    connection: Connection, packed: Mapping[int, bytes], urgency: Urgency, *, inferred: bool = False
+) -> None:
+    """Keep the lists that changed, and owe them to the index. A list once inferred stays so."""
+    rows = select_among(connection, select(rankings), rankings.c.photo_id, packed)
+    before = {row.photo_id: (row.packed, row.inferred) for row in rows}
+    after = {
+        id: (data, inferred or (id in before and before[id][1])) for id, data in packed.items()
+    }
+    changed = [
+        {"photo_id": id, "packed": state[0], "inferred": state[1]}
+        for id, state in after.items()
+        if state != before.get(id)
+    ]
+    upsert(connection, rankings, changed)
+    publish(connection, [row["photo_id"] for row in changed], urgency)
+
+
+def publish(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
+    """Note that these photos' search documents changed."""
+    for some in chunked(ids, 5000):
+        rows = connection.execute(
+            photos.update()
+            .where(photos.c.id.in_(some))
+            .values(version=facts.tick(connection))
+            .returning(photos.c.id, photos.c.owner, photos.c.batch_id)
+        )
+        jobs.owe(connection, Stage.INDEX, [Owed(*row) for row in rows], urgency)
+
+
+def corrected(ranking: Ranking, typed: Sequence[str], removed: Set[str]) -> Ranking:
+    """The list with what people said put in at once, until its batch is ranked again."""
+    kept = [
+        tag
+        for tag in ranking.tags
+        if tag.key not in removed and (tag.source == "owner") == (tag.key in typed)
+    ]
+    listed = {tag.key for tag in kept}
+    new = [RankedTag(key, 1.0, "owner") for key in typed if key not in listed]
+    return Ranking(
+        tags=[*new, *kept][:MAX_TAGS],
+        afsvm={key: value for key, value in ranking.afsvm.items() if key not in removed},
+        refined=[key for key in ranking.refined if key not in removed],
+        personal=[key for key in ranking.personal if key not in removed],
+    )
+
+
+def moved(ranking: Ranking, tag: RankedTag) -> Ranking:
+    """The list with one inferred tag at the place that its new confidence earns."""
+    others = [other for other in ranking.tags if other.key != tag.key]
+    place = sum(other.source == "owner" or other.confidence > tag.confidence for other in others)
+    return replace(ranking, tags=[*others[:place], tag, *others[place:]][:MAX_TAGS])
+
+
+def pack(ranking: Ranking) -> bytes:
+    tags = [(key, round(float(confidence), 4), *rest) for key, confidence, *rest in ranking.tags]
+    afsvm = {key: round(float(probability), 4) for key, probability in ranking.afsvm.items()}
+    parts = [tags, afsvm, list(ranking.refined), list(ranking.personal)]
+    return zlib.compress(json.dumps(parts, separators=(",", ":")).encode(), 1)
+
+
+def unpack(packed: bytes) -> Ranking:
+    tags, *stages = json.loads(zlib.decompress(packed))
+    return Ranking(list(map(RankedTag._make, tags)), *stages)

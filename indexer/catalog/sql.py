@@ -1,0 +1,32 @@
+"""Statements that SQLAlchemy spells differently for each database."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+from more_itertools import chunked
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table
+
+# Far below both databases' limits on the parameters of one statement.
+_VALUES_AT_ONCE = 5000
+
+
+def conflicting_insert(connection: Connection, table: Table) -> Any:
+    """An INSERT that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        insert = conflicting_insert(connection, table)
+        changes = {name: insert.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+        key = table.primary_key
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
+
+
+def select_among(
+    connection: Connection, query: Select[Any], column: ColumnElement[Any], values: Iterable[Any]
+) -> Iterator[Row[Any]]:
+    """The rows of `query` whose `column` is among `values`, however many those are."""
+    for some in chunked(values, _VALUES_AT_ONCE):
+        yield from connection.execute(query.where(column.in_(some))).all()

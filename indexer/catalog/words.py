@@ -1,0 +1,105 @@
+"""Which tags there are, who uses them, and how they are spelled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.tables import shared_words, words
+from tagger.lexicon import normal_form, unaccented
+from tagger.vocabulary import built_in_words
+
+if TYPE_CHECKING:
+    from indexer.catalog.statements import Statement
+
+OWNERS_TO_SHARE = 3
+# Keeps a reference collection's owners apart from the library's own.
+REFERENCE_PREFIX = "reference:"
+
+
+class Change(NamedTuple):
+    photo_id: int
+    owner: str
+    key: str
+    before: "Statement | None"
+    after: "Statement | None"
+
+
+def count(connection: Connection, changes: Sequence[Change]) -> None:
+    """Update the owners' words. A word keeps its spelling until its owner respells it."""
+    keys = {change.key for change in changes}
+    owners = {change.owner for change in changes}
+    query = select(words).where(words.c.owner.in_(owners))
+    known = {(row.owner, row.key): row for row in select_among(connection, query, words.c.key, keys)}
+    uses: Counter[tuple[str, str]] = Counter()
+    names = {word: row.name for word, row in known.items()}
+    for _, owner, key, before, after in changes:
+        had, has = bool(before and before.present), bool(after and after.present)
+        uses[owner, key] += has - had
+        if after and has and (had or (owner, key) not in names):
+            names[owner, key] = after.name
+    rows = [
+        {
+            "owner": owner,
+            "key": key,
+            "unaccented": unaccented(key),
+            "name": names[owner, key],
+            "uses": change + (known[owner, key].uses if (owner, key) in known else 0),
+        }
+        for (owner, key), change in uses.items()
+        if (owner, key) in names
+    ]
+    upsert(connection, words, rows)
+    if emptied := {row["owner"] for row in rows if row["uses"] == 0}:
+        connection.execute(words.delete().where(words.c.owner.in_(emptied), words.c.uses == 0))
+
+
+def find_shared(connection: Connection) -> dict[str, str]:
+    """The tags that enough owners use, or that a reference collection has, with a spelling."""
+    in_reference = func.count().filter(words.c.owner.startswith(REFERENCE_PREFIX)) > 0
+    common = select(words.c.key).group_by(words.c.key)
+    common = common.having((func.count() >= OWNERS_TO_SHARE) | in_reference)
+    spellings = (
+        select(words.c.key, words.c.name)
+        .where(words.c.key.in_(common))
+        .group_by(words.c.key, words.c.name)
+        .order_by(func.count(), words.c.name)
+    )
+    # The commonest spelling comes last, and so wins.
+    return {key: name for key, name in connection.execute(spellings)}
+
+
+def store_shared(connection: Connection, names: Mapping[str, str]) -> None:
+    connection.execute(shared_words.delete())
+    rows = [{"key": key, "unaccented": unaccented(key), "name": names[key]} for key in names]
+    upsert(connection, shared_words, rows)
+
+
+def spellings(connection: Connection, owners: Iterable[str]) -> defaultdict[str, dict[str, str]]:
+    """Each of these owners' own words."""
+    found: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    query = select(words.c.owner, words.c.key, words.c.name).order_by(words.c.owner)
+    for owner, key, name in select_among(connection, query, words.c.owner, owners):
+        found[owner][key] = name
+    return found
+
+
+def any_spellings(connection: Connection, owners: Iterable[str]) -> dict[str, str]:
+    """One spelling for each word of these owners, for the text tower."""
+    own = spellings(connection, owners)
+    return {key: name for owner in sorted(own) for key, name in own[owner].items()}
+
+
+def common_spellings(connection: Connection, keys: Collection[str]) -> dict[str, str]:
+    """How to show these tags where the owner has no spelling of their own."""
+    query = select(shared_words.c.key, shared_words.c.name)
+    shared = {key: name for key, name in select_among(connection, query, shared_words.c.key, keys)}
+    return {key: built_in().get(key) or shared.get(key, key) for key in keys}
+
+
+@cache
+def built_in() -> Mapping[str, str]:
+    return {normal_form(name): name for name in built_in_words()}
