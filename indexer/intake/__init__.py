@@ -1,0 +1,1 @@
+"""How photos get into the catalog."""

@@ -1,0 +1,165 @@
+"""Adds photos, folders and manifests to the catalog, where they lie."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from more_itertools import chunked
+from sqlalchemy import select
+
+from indexer.catalog import facts, failures, tables
+from indexer.catalog.batches import Origin
+from indexer.catalog.failures import Failed, printable
+from indexer.catalog.jobs import Urgency
+from indexer.catalog.sql import select_among
+from indexer.catalog.tables import sources
+from indexer.catalog.words import REFERENCE_PREFIX
+from indexer.intake.registering import Arrival, Registrar, digest_of, location_of
+from indexer.library import Library
+from indexer.names import owner_name
+from indexer.reading.records import Candidate, Notice, Problem, Skipped, UnreadableFile
+
+Found = Candidate | Problem | Notice | Skipped
+
+# One transaction takes this many files, so an interrupted import loses a second or so.
+_FILES_AT_ONCE = 200
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Tally:
+    added: int = 0
+    # Known photos whose file, sidecar or place changed, and further copies of them.
+    updated: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    failed: list[Failed] = field(default_factory=list)
+    photo_ids: set[int] = field(default_factory=set)
+    batch_ids: set[int] = field(default_factory=set)
+
+
+class Intake:
+    """Registers files, and owes the rest of the work. Warnings and failures go to the log."""
+
+    def __init__(self, library: Library, owner: str | None = None, reference: bool = False) -> None:
+        self.tally = Tally()
+        self._library, self._reference = library, reference
+        with library.catalog.reading() as connection:
+            self._owner = owner_name(owner) if owner else facts.get(connection, "default_owner")
+
+    def select_changed(self, found: Iterable[Found]) -> list[Candidate]:
+        """Count what was found, and return the files that are new or have changed."""
+        candidates, problems = [], []
+        for each in found:
+            match each:
+                case Candidate() if each.listing is None and self._is_ours(each.path):
+                    pass
+                case Candidate():
+                    candidates.append(each)
+                case Problem(path, cause):
+                    problems.append(Failed(self._owner, path, cause))
+                case Notice(path, text):
+                    log.warning("%s: %s", path, text)
+                case Skipped():
+                    self.tally.skipped += 1
+        changed = [each for some in chunked(candidates, 5000) for each in self._changed(some)]
+        self.tally.unchanged += len(candidates) - len(changed)
+        self._forget_mended(candidates)
+        self._record(problems)
+        return changed
+
+    def register(
+        self, candidates: Sequence[Candidate], advance: Callable[[int], object] = lambda _: None
+    ) -> None:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            for some in chunked(candidates, _FILES_AT_ONCE):
+                read = list(pool.map(self._read, some))
+                arrivals = [each for each in read if isinstance(each, Arrival)]
+                with self._library.catalog.writing() as connection:
+                    done = Registrar(self._library, connection, Urgency.IMPORT).register(arrivals)
+                self._record([each for each in read if isinstance(each, Failed)])
+                self._library.wake()
+                self.tally.added += sum(each.new for each in done)
+                self.tally.updated += sum(not each.new for each in done)
+                self.tally.photo_ids.update(each.photo_id for each in done)
+                self.tally.batch_ids.update(each.batch_id for each in done)
+                advance(len(some))
+
+    def _is_ours(self, path: Path) -> bool:
+        """The library may lie in the folder that it indexes, and its thumbnails are no photos."""
+        return str(path).startswith(f"{self._library.settings.library}{os.sep}")
+
+    def _owner_of(self, candidate: Candidate) -> str:
+        owner = (candidate.listing and candidate.listing.owner) or self._owner
+        return REFERENCE_PREFIX + owner if self._reference else owner
+
+    def _changed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        locations = [_location(candidate) for candidate in candidates]
+        # A photo whose pixels could not be read gets another try.
+        failing = select(tables.failures.c.photo_id).where(tables.failures.c.photo_id.is_not(None))
+        query = select(*sources.c["location", "owner", "signature"])
+        query = query.where(sources.c.photo_id.not_in(failing))
+        with self._library.catalog.reading() as connection:
+            known = set(map(tuple, select_among(connection, query, sources.c.location, locations)))
+        return [
+            candidate
+            for candidate, location in zip(candidates, locations, strict=True)
+            if (location, self._owner_of(candidate), candidate.signature) not in known
+        ]
+
+    def _read(self, candidate: Candidate) -> Arrival | Failed:
+        # Pillow is slow to import, and a folder without changes does not need it.
+        from indexer.reading.description import describe
+
+        path, listing = candidate.path, candidate.listing
+        try:
+            description, digest = describe(candidate), digest_of(path)
+        except UnreadableFile as error:
+            return Failed(self._owner, path, str(error))
+        except OSError as error:
+            return Failed(self._owner, path, error.strerror or str(error))
+        for warning in description.warnings:
+            log.warning("%s: %s", path, warning)
+        return Arrival(
+            owner=self._owner_of(candidate),
+            path=path,
+            name=printable(path.name),
+            location=_location(candidate),
+            signature=candidate.signature,
+            digest=digest,
+            description=description,
+            fallback=Origin(f"folder:{location_of(path.parent)}", printable(path.parent.name)),
+            reference=self._reference,
+            shared=bool(listing and listing.shared),
+            dropped=listing.dropped if listing else (),
+        )
+
+    def _forget_mended(self, candidates: Sequence[Candidate]) -> None:
+        """Forget the earlier failures of everything that is tried again, or lies above it."""
+        with self._library.catalog.reading() as connection:
+            earlier = set(connection.scalars(select(tables.failures.c.path).filter_by(photo_id=None)))
+        if earlier:
+            tried = {each.path for each in candidates}
+            tried |= {each.listing.manifest for each in candidates if each.listing}
+            folders = {path.parent for path in tried}
+            tried = tried.union(folders, *(folder.parents for folder in folders))
+            with self._library.catalog.writing() as connection:
+                failures.forget_files(connection, self._owner, earlier & tried)
+
+    def _record(self, failed: Sequence[Failed]) -> None:
+        if not failed:
+            return
+        for each in failed:
+            log.warning("%s: %s", each.path, each.cause)
+        self.tally.failed += failed
+        with self._library.catalog.writing() as connection:
+            failures.forget_files(connection, self._owner, {each.path for each in failed})
+            failures.record(connection, failed)
+
+
+def _location(candidate: Candidate) -> str:
+    return location_of(candidate.path, candidate.listing and candidate.listing.manifest)

@@ -1,0 +1,74 @@
+"""Keeps the catalog in line with folders, for as long as `serve` runs.
+
+It looks again and again rather than listen for events, which network drives do not send.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from indexer.errors import Unavailable
+from indexer.intake.adding import Found, Intake
+from indexer.library import Library
+from indexer.reading.discovery import discover
+from indexer.reading.records import Candidate
+
+_LEAST_PAUSE_SECONDS = 2.0
+# A large folder is looked at less often, so that looking takes a twentieth of one core.
+_PAUSE_PER_SECOND_OF_LOOKING = 20
+# A file that changed more recently than this may still be being copied.
+_QUIET_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    def __init__(self, library: Library, paths: Sequence[Path]) -> None:
+        self._library, self._paths = library, paths
+        self._seen: set[int] | None = None
+        self._handled: set[int] = set()
+
+    def look(self) -> float:
+        """Add what has changed and come to rest. Returns how long to wait before looking again."""
+        started = time.monotonic()
+        found = {hash(each): each for each in discover(self._paths)}
+        pause = _PAUSE_PER_SECOND_OF_LOOKING * (time.monotonic() - started)
+        fresh = {key: each for key, each in found.items() if key not in self._handled}
+        ready = {key: each for key, each in fresh.items() if self._at_rest(key, each)}
+        self._seen = set(found)
+        if ready:
+            intake = Intake(self._library)
+            intake.register(intake.select_changed(ready.values()))
+        self._handled = (self._handled & self._seen) | ready.keys()
+        return max(pause if len(ready) == len(fresh) else pause / 4, _LEAST_PAUSE_SECONDS)
+
+    def _at_rest(self, key: int, found: Found) -> bool:
+        """Unchanged since the last look. At the first look, a file's age has to do."""
+        if not isinstance(found, Candidate):
+            return True
+        if self._seen is None:
+            return time.time() - found.modified > _QUIET_SECONDS
+        return key in self._seen
+
+
+@contextmanager
+def watching(library: Library, paths: Sequence[Path]) -> Iterator[None]:
+    stop = threading.Event()
+
+    def watch() -> None:
+        watcher, pause = Watcher(library, paths), 0.0
+        while not stop.wait(pause):
+            try:
+                pause = watcher.look()
+            except Unavailable as error:
+                log.warning("New photos will be added later: %s", error)
+                pause = 5 * _LEAST_PAUSE_SECONDS
+
+    threading.Thread(target=watch, name="watcher", daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()

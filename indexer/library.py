@@ -1,0 +1,99 @@
+"""A library: its folder, catalog, search index and models."""
+
+import secrets
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from indexer.catalog import facts
+from indexer.catalog.database import Catalog
+from indexer.errors import Unavailable
+from indexer.search import open_engine
+from indexer.search.interface import SearchEngine
+from indexer.settings import Settings
+
+if TYPE_CHECKING:
+    from indexer.neighbours import Neighbours
+    from indexer.pipeline.broker import Broker
+    from indexer.pipeline.loading import Models
+
+
+class Library:
+    """Quick to open, and safe to share between threads. Its heavy parts load on first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        try:
+            settings.library.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise Unavailable(f"{settings.library}: {error.strerror}") from error
+        self.catalog = Catalog(settings.database_url or settings.library / "catalog.sqlite3")
+        self.id, self.secret = self._identity()
+        # One event for each thread of this process that waits for work.
+        self.listeners: list[threading.Event] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.catalog.close()
+
+    @property
+    def index_name(self) -> str:
+        return self.settings.search_index or f"tagrank-{self.id}"
+
+    @cached_property
+    def engine(self) -> SearchEngine:
+        return open_engine(
+            self.settings.search_url,
+            self.settings.library / "index",
+            index=self.index_name,
+            api_key=self.settings.search_api_key,
+            ca_certs=self.settings.search_ca_certs,
+        )
+
+    @cached_property
+    def models(self) -> "Models":
+        from indexer.pipeline.loading import Models
+
+        return Models(self.catalog, self.settings)
+
+    @cached_property
+    def neighbours(self) -> "Neighbours":
+        from indexer.neighbours import Neighbours
+
+        return Neighbours(self.catalog)
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if not self.settings.broker_url:
+            return None
+        from indexer.pipeline.broker import Broker
+
+        return Broker(self.settings.broker_url, self.id)
+
+    def wake(self) -> None:
+        """Tell the workers that there is work. Call it after the commit that owes it."""
+        for listener in self.listeners:
+            listener.set()
+        if self.broker:
+            self.broker.wake()
+
+    def locate(self, stored: Path) -> Path:
+        """The absolute path of a file, since uploads are stored relative to the library."""
+        return self.settings.library / stored
+
+    def _identity(self) -> tuple[str, str]:
+        with self.catalog.reading() as connection:
+            if id := facts.get(connection, "id"):
+                return id, facts.get(connection, "secret")
+        with self.catalog.writing() as connection:
+            if not facts.get(connection, "id"):
+                facts.put(connection, "id", secrets.token_hex(4))
+                facts.put(connection, "secret", secrets.token_urlsafe(32))
+                facts.put(connection, "default_owner", "me")
+        return self._identity()

@@ -1,0 +1,78 @@
+"""The encode stage: from a photo's file to its features and its thumbnail."""
+
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Row, select
+
+from indexer.catalog import examples, facts, failures, jobs, models, rankings, statements
+from indexer.catalog.failures import Failed
+from indexer.catalog.jobs import Claim
+from indexer.catalog.tables import features, photos
+from indexer.library import Library
+from indexer.originals import find_original, is_there
+from indexer.reading.pixels import load_pixels
+from indexer.reading.records import UnreadableFile
+from indexer.thumbnails import SHORTER_SIDE, save_thumbnail, thumbnail_path
+from tagger.encoders.interface import Encoder
+
+PHOTOS_AT_ONCE = 48
+# Each thread may hold a large photo.
+_DECODERS = min(os.cpu_count() or 1, 4)
+
+log = logging.getLogger(__name__)
+
+
+def run(library: Library, claim: Claim) -> None:
+    encoder = library.models.encoder()
+    with library.catalog.reading() as connection:
+        rows = connection.execute(select(photos).where(photos.c.id.in_(claim.ids))).all()
+    with ThreadPoolExecutor(_DECODERS) as pool:
+        outcomes = list(pool.map(partial(_prepare, library, encoder), rows))
+    failed = [each for each in outcomes if isinstance(each, Failed)]
+    inputs = {
+        row.id: each for row, each in zip(rows, outcomes, strict=True) if not isinstance(each, Failed)
+    }
+    encoded = encoder.encode(list(inputs.values())) if inputs else []
+
+    with library.catalog.writing() as connection:
+        if facts.get(connection, "encoder")["name"] != encoder.name:
+            return jobs.release(connection, claim)
+        done = set(map(int, jobs.finish(connection, claim)))
+        vectors = {id: vector for id, vector in zip(inputs, encoded, strict=True) if id in done}
+        examples.store(connection, encoder.name, vectors)
+        failures.forget_photos(connection, done)
+        _record_failures(connection, [each for each in failed if each.photo_id in done], claim)
+        statements.owe_ranking(connection, vectors, claim.urgency)
+        models.owe_training_if_due(connection, claim.urgency)
+
+
+def _prepare(library: Library, encoder: Encoder, photo: Row[Any]) -> NDArray[Any] | Failed:
+    path = find_original(library, photo) or library.locate(photo.path)
+    try:
+        image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))
+    except UnreadableFile as error:
+        log.warning("%s: %s", path, error)
+        return Failed(photo.owner, path, str(error), photo.id)
+    if photo.standing != "reference":
+        target = thumbnail_path(library.settings.library, photo.digest, "thumbnail")
+        save_thumbnail(image, target, "thumbnail")
+    return encoder.prepare(image)
+
+
+def _record_failures(connection: Connection, failed: list[Failed], claim: Claim) -> None:
+    """A photo that was never readable leaves the results. One that is only missing now stays."""
+    failures.record(connection, failed)
+    broken = [each.photo_id for each in failed if is_there(each.path)]
+    never_read = ~select(features).where(features.c.photo_id == photos.c.id).exists()
+    hidden = connection.scalars(
+        photos.update()
+        .where(photos.c.id.in_(broken), photos.c.standing == "listed", never_read)
+        .values(standing="unreadable")
+        .returning(photos.c.id)
+    )
+    rankings.publish(connection, hidden.all(), claim.urgency)

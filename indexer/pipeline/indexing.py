@@ -1,0 +1,94 @@
+"""The index stage: tells the search engine what the catalog says."""
+
+import logging
+from collections.abc import Collection, Iterator
+
+from sqlalchemy import Connection, select
+
+from indexer.catalog import facts, jobs, rankings
+from indexer.catalog.jobs import Claim
+from indexer.catalog.tables import batches, photos
+from indexer.errors import Unavailable
+from indexer.library import Library
+from indexer.search.interface import Change, Document, IndexMissing, Removal
+
+PHOTOS_AT_ONCE = 1000
+
+log = logging.getLogger(__name__)
+
+
+def run(library: Library, claim: Claim) -> None:
+    with library.catalog.reading() as connection:
+        changes = read_changes(connection, claim.ids)
+    try:
+        require_index(library)
+        library.engine.write(changes)
+    except IndexMissing:
+        rebuild(library)
+    with library.catalog.writing() as connection:
+        jobs.finish(connection, claim)
+
+
+def run_rebuild(library: Library, claim: Claim) -> None:
+    if not (_filled_here(library) and library.engine.ready()):
+        rebuild(library)
+    with library.catalog.writing() as connection:
+        jobs.finish(connection, claim, even_if_stale=True)
+
+
+def show_now(library: Library, ids: Collection[int]) -> None:
+    """Let a person see their own change at once. The jobs stay owed, in case this fails."""
+    try:
+        with library.catalog.reading() as connection:
+            changes = read_changes(connection, list(ids)[:PHOTOS_AT_ONCE])
+        library.engine.write(changes)
+    except Unavailable as error:
+        log.debug("The index will catch up later: %s", error)
+    library.wake()
+
+
+def rebuild(library: Library) -> None:
+    library.engine.rebuild(lambda: _read_all(library))
+    with library.catalog.writing() as connection:
+        facts.put(connection, "index", _place(library))
+
+
+def require_index(library: Library) -> None:
+    """An index that was left behind by a change of settings is as good as missing."""
+    if not _filled_here(library):
+        raise IndexMissing
+
+
+def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
+    rows = connection.execute(
+        select(*photos.c["id", "version", "owner", "batch_id"], batches.c.shared, photos.c.taken)
+        .join(batches)
+        .where(photos.c.id.in_(ids), photos.c.standing == "listed")
+    ).all()
+    lists = rankings.load(connection, [row.id for row in rows])
+    documents = [Document(*row, lists.get(row.id, rankings.EMPTY)) for row in rows]
+    now = facts.get(connection, "clock")
+    return [*documents, *(Removal(id, now) for id in set(ids) - {row.id for row in rows})]
+
+
+def _read_all(library: Library) -> Iterator[Change]:
+    """In short transactions, since a long one would keep the database from tidying up."""
+    query = select(photos.c.id).where(photos.c.standing != "reference").order_by(photos.c.id)
+    last = 0
+    while True:
+        with library.catalog.reading() as connection:
+            ids = connection.scalars(query.where(photos.c.id > last).limit(PHOTOS_AT_ONCE)).all()
+            changes = read_changes(connection, ids)
+        if not ids:
+            return
+        yield from changes
+        last = ids[-1]
+
+
+def _filled_here(library: Library) -> bool:
+    with library.catalog.reading() as connection:
+        return facts.get(connection, "index") == _place(library)
+
+
+def _place(library: Library) -> str:
+    return f"{'server' if library.settings.search_url else 'embedded'}:{library.index_name}"

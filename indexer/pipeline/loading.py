@@ -1,0 +1,90 @@
+"""The encoder and the tagger that the catalog names, loaded once in each process."""
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+
+from indexer.catalog import facts, jobs, models
+from indexer.catalog.database import Catalog
+from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.catalog.tables import photos
+from indexer.errors import Unavailable
+from indexer.settings import Settings
+from tagger.encoders import DEFAULT_ENCODER, open_encoder
+from tagger.encoders.interface import Encoder
+
+if TYPE_CHECKING:
+    from tagger.pipeline import Tagger
+
+
+class Models:
+    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+        self.folder = settings.library / "models"
+        self._catalog, self._settings = catalog, settings
+        self._lock = threading.Lock()
+        self._encoder: tuple[str, Encoder] | None = None
+        self._tagger: tuple[str, Tagger] | None = None
+
+    def choose_encoder(self) -> None:
+        """Adopt the encoder that the settings name. If its features differ, all are owed anew."""
+        with self._catalog.reading() as connection:
+            before = facts.get(connection, "encoder")
+        spec = self._settings.encoder or (before["spec"] if before else DEFAULT_ENCODER)
+        if (folder := Path(spec).expanduser()).is_dir() and spec != "classic":
+            spec = str(folder.resolve())
+        chosen = {"spec": spec, "name": self._open(spec).name}
+        if chosen == before:
+            return
+        with self._catalog.writing() as connection:
+            before = facts.get(connection, "encoder")
+            facts.put(connection, "encoder", chosen)
+            if before and before["name"] != chosen["name"]:
+                facts.put(connection, "photos", 0)
+                models.discard(connection, Urgency.IMPORT)
+                everyone = connection.execute(select(*photos.c["id", "owner", "batch_id"]))
+                jobs.owe(connection, Stage.ENCODE, [Owed(*row) for row in everyone], Urgency.IMPORT)
+
+    def encoder(self) -> Encoder:
+        with self._catalog.reading() as connection:
+            chosen = facts.get(connection, "encoder")
+        if chosen is None:
+            self.choose_encoder()
+            return self.encoder()
+        encoder = self._open(chosen["spec"])
+        if encoder.name != chosen["name"]:
+            raise Unavailable(
+                f"The library's features come from {chosen['name']}, but this installation gives "
+                f"{encoder.name}. Run `tagrank reindex` to compute them again."
+            )
+        return encoder
+
+    def tagger(self) -> "Tagger | None":
+        """None until one is trained. A model that is lost or stale is owed again."""
+        from tagger.pipeline import StaleModel, Tagger
+
+        text = self.encoder().text
+        with self._lock:
+            with self._catalog.reading() as connection:
+                model = facts.get(connection, "model")
+            if model is None:
+                return None
+            if self._tagger and self._tagger[0] == model["file"]:
+                return self._tagger[1]
+            self._tagger = None
+            try:
+                with (self.folder / model["file"]).open("rb") as file:
+                    self._tagger = model["file"], Tagger.load(file, text)
+                return self._tagger[1]
+            except (FileNotFoundError, StaleModel):
+                with self._catalog.writing() as connection:
+                    if facts.get(connection, "model") == model:
+                        models.discard(connection, Urgency.WAITED_FOR)
+                return None
+
+    def _open(self, spec: str) -> Encoder:
+        with self._lock:
+            if not self._encoder or self._encoder[0] != spec:
+                self._encoder = spec, open_encoder(spec, self._settings.cache)
+            return self._encoder[1]

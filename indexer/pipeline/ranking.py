@@ -1,0 +1,33 @@
+"""The rank stage: AFSVM, refinement and personalization for whole batches."""
+
+from sqlalchemy import select
+
+from indexer.catalog import examples, jobs, rankings, words
+from indexer.catalog.jobs import Claim
+from indexer.catalog.tables import photos
+from indexer.library import Library
+from tagger.pipeline import MAX_HISTORY
+
+PHOTOS_AT_ONCE = 400
+
+
+def run(library: Library, claim: Claim) -> None:
+    encoder, tagger = library.models.encoder(), library.models.tagger()
+    if tagger is None:
+        with library.catalog.writing() as connection:
+            return jobs.release(connection, claim)
+
+    with library.catalog.reading() as connection:
+        members = select(photos.c.id).where(photos.c.batch_id.in_(claim.ids))
+        members = members.where(photos.c.standing == "listed")
+        batches = examples.load(connection, encoder.name, connection.scalars(members).all())
+        owners = {photo.owner for photo in batches}
+        histories = examples.histories(connection, encoder.name, owners, MAX_HISTORY)
+        names = words.any_spellings(connection, owners)
+    packed = map(rankings.pack, tagger.rank(batches, histories, names) if batches else [])
+    results = list(zip(batches, packed, strict=True))
+
+    with library.catalog.writing() as connection:
+        done = set(map(int, jobs.finish(connection, claim)))
+        current = {photo.id: data for photo, data in results if photo.batch in done}
+        rankings.store(connection, current, claim.urgency, inferred=True)

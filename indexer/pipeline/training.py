@@ -1,0 +1,55 @@
+"""The train stage: a new tagger from a bounded sample, after which every batch is owed again."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import select
+
+from indexer.catalog import examples, facts, jobs, models, tables, words
+from indexer.catalog.jobs import Claim, Owed, Stage, Urgency
+from indexer.catalog.tables import features, photos
+from indexer.library import Library
+from indexer.storage import flush_to_disk, replacing
+from tagger.pipeline import MAX_TRAINING_PHOTOS, Tagger
+
+
+def run(library: Library, claim: Claim) -> None:
+    encoder = library.models.encoder()
+    started = time.time_ns() // 1000
+    with library.catalog.reading() as connection:
+        progress = models.progress(connection)
+        sample = examples.sample(connection, encoder.name, MAX_TRAINING_PHOTOS)
+        shared = words.find_shared(connection)
+        names = words.any_spellings(connection, {photo.owner for photo in sample}) | shared
+    tagger = Tagger.train(sample, encoder.text, names, shared.keys())
+    path = library.models.folder / f"{claim.holder}.npz"
+    with replacing(path) as file:
+        tagger.save(file)
+    flush_to_disk(path)
+
+    with library.catalog.writing() as connection:
+        # What changed during training does not make this model worse than the one before.
+        held = jobs.finish(connection, claim, even_if_stale=True)
+        if held and facts.get(connection, "encoder")["name"] == encoder.name:
+            facts.put(connection, "model", {"file": path.name, **progress})
+            words.store_shared(connection, shared)
+            listed = select(photos.c.batch_id, photos.c.owner).join(features).distinct()
+            batches = connection.execute(listed.where(photos.c.standing == "listed"))
+            newest_first = [Owed(id, owner, id) for id, owner in sorted(batches, reverse=True)]
+            jobs.owe(connection, Stage.RANK, newest_first, Urgency.UPKEEP)
+            # Ranking every batch teaches all that these would, and nobody waits for them.
+            queue = tables.jobs.c
+            lessons = (queue.stage == Stage.TEACH) & (queue.urgency > Urgency.WAITED_FOR)
+            connection.execute(tables.jobs.delete().where(lessons, queue.position < started))
+        models.owe_training_if_due(connection, claim.urgency)
+    if held:
+        _delete_older(path)
+
+
+def _delete_older(newest: Path) -> None:
+    for path in newest.parent.iterdir():
+        # Another worker may be deleting them too.
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < newest.stat().st_mtime:
+                path.unlink()

@@ -1,0 +1,75 @@
+"""Waits until photos are tagged and searchable, and does the work itself if nobody else will."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Set
+
+from sqlalchemy import func, select
+
+from indexer.catalog import facts, tables
+from indexer.catalog.jobs import Stage, set_aside
+from indexer.errors import Unavailable
+from indexer.library import Library
+
+_POLL_SECONDS = 0.3
+_PATIENCE_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
+
+
+def finish_work(
+    library: Library,
+    batch_ids: Set[int] | None = None,
+    report: Callable[[Counter[Stage]], object] = lambda _: None,
+) -> None:
+    """Without a broker, do all the work owed. With one, wait for that on `batch_ids`."""
+    if library.broker:
+        library.wake()
+        _wait_for_workers(library, batch_ids, report)
+    elif _owed(library, None):
+        _work(library, report)
+
+
+def _work(library: Library, report: Callable[[Counter[Stage]], object]) -> None:
+    # Slow to import, and not needed when nothing is owed.
+    from indexer.pipeline.worker import Worker
+
+    worker = Worker(library)
+    while owed := _owed(library, None):
+        report(owed)
+        # Counting a long queue after every step would cost more than the steps.
+        count_at = time.monotonic() + owed.total() / 20_000
+        if not worker.step():
+            time.sleep(_POLL_SECONDS)  # Another process holds what is left.
+        while time.monotonic() < count_at and worker.step():
+            pass
+
+
+def _wait_for_workers(
+    library: Library, batch_ids: Set[int] | None, report: Callable[[Counter[Stage]], object]
+) -> None:
+    last, warn_at = None, 0.0
+    while owed := _owed(library, batch_ids):
+        report(owed)
+        if owed != last:
+            last, warn_at = owed, time.monotonic() + _PATIENCE_SECONDS
+        elif time.monotonic() > warn_at:
+            log.warning("Still waiting. `tagrank status` shows whether the workers are held up.")
+            warn_at = float("inf")
+        time.sleep(_POLL_SECONDS + owed.total() / 100_000)
+
+
+def _owed(library: Library, batch_ids: Set[int] | None) -> Counter[Stage]:
+    jobs = tables.jobs
+    groups = [jobs.c.stage] if batch_ids is None else [jobs.c.stage, jobs.c.batch_id]
+    counts = select(func.count(), *groups).where(~set_aside()).group_by(*groups)
+    owed: Counter[Stage] = Counter()
+    with library.catalog.reading() as connection:
+        for count, stage, *batch in connection.execute(counts):
+            if batch_ids is None or batch[0] is None or batch[0] in batch_ids:
+                owed[Stage(stage)] += count
+        stuck = select(jobs.c.error).where(jobs.c.stage == Stage.TRAIN, set_aside())
+        if (failed := connection.execute(stuck).first()) and not facts.get(connection, "model"):
+            raise Unavailable(f"Training failed again and again: {failed.error or 'it crashed'}")
+    return owed

@@ -1,0 +1,130 @@
+"""Takes up the work owed, most urgent first. A thread and a Celery task run the same worker."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from indexer.catalog import facts, failures, jobs
+from indexer.catalog.jobs import Claim, Stage, Urgency
+from indexer.errors import Unavailable
+from indexer.library import Library
+from indexer.pipeline import encoding, indexing, ranking, teaching, training
+from tagger.encoders.interface import EncoderError
+
+# What runs each stage, and for how many photos at once.
+_STAGES: dict[Stage, tuple[Callable[[Library, Claim], None], int]] = {
+    Stage.ENCODE: (encoding.run, encoding.PHOTOS_AT_ONCE),
+    Stage.TRAIN: (training.run, 1),
+    Stage.RANK: (ranking.run, ranking.PHOTOS_AT_ONCE),
+    Stage.TEACH: (teaching.run, 1),
+    Stage.INDEX: (indexing.run, indexing.PHOTOS_AT_ONCE),
+    Stage.REINDEX: (indexing.run_rebuild, 1),
+}
+_PAUSE_SECONDS = 3.0
+# An import shows its results so far whenever it has encoded for this many times as long as that
+# took last, so that showing them costs a tenth of its time.
+_ENCODING_SHARE = 9
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """With `progressive`, an import is searchable as it goes. Without, it is finished sooner."""
+
+    def __init__(
+        self, library: Library, *, progressive: bool = False, least: Urgency = Urgency.UPKEEP
+    ) -> None:
+        self._library, self._progressive, self._least = library, progressive, least
+        self._paused_until: dict[Stage, float] = {}
+        self._showing_took = 0.0
+        self._encode_until = 0.0
+
+    def drain(self) -> None:
+        """Work until no job is free."""
+        while self.step():
+            pass
+
+    def step(self) -> bool:
+        """Do a few seconds of work, and say whether there was any.
+
+        Raises Unavailable when a server, the disk or the model's download fails. That stage then
+        rests a while, and its jobs stay owed.
+        """
+        choice = self._choose()
+        if choice is None:
+            return False
+        stage, urgency = choice
+        with self._library.catalog.writing() as connection:
+            claim = jobs.claim(connection, stage, urgency, _STAGES[stage][1])
+        if claim:
+            started = time.monotonic()
+            self._run(claim)
+            self._account(claim, time.monotonic() - started)
+        return True
+
+    def _choose(self) -> tuple[Stage, Urgency] | None:
+        with self._library.catalog.reading() as connection:
+            ready = jobs.ready(connection)
+            needs_model = () if facts.get(connection, "model") else (Stage.RANK, Stage.TEACH)
+        now = time.monotonic()
+        choices = [
+            (stage, urgency)
+            for stage, urgency in ready.items()
+            if urgency <= self._least
+            and stage not in needs_model
+            and self._paused_until.get(stage, 0) <= now
+        ]
+        showing = self._progressive and now >= self._encode_until
+
+        def precedence(choice: tuple[Stage, Urgency]) -> tuple[Urgency, bool]:
+            stage, urgency = choice
+            encode_first = urgency is Urgency.WAITED_FOR or not showing
+            return urgency, not (stage is Stage.ENCODE and encode_first)
+
+        return min(choices, key=precedence, default=None)
+
+    def _run(self, claim: Claim) -> None:
+        catalog = self._library.catalog
+        try:
+            with self._renewing(claim):
+                _STAGES[claim.stage][0](self._library, claim)
+        except (Unavailable, EncoderError, OSError) as error:
+            self._paused_until[claim.stage] = time.monotonic() + _PAUSE_SECONDS
+            with suppress(Unavailable), catalog.writing() as connection:
+                jobs.release(connection, claim, failures.printable(error))
+            raise Unavailable(str(error)) from error
+        except Exception as error:
+            log.exception("The %s stage failed", claim.stage)
+            with catalog.writing() as connection:
+                jobs.fail(connection, claim, failures.printable(repr(error)))
+        except BaseException:
+            with catalog.writing() as connection:
+                jobs.release(connection, claim)
+            raise
+
+    def _account(self, claim: Claim, seconds: float) -> None:
+        log.debug("%s: %d jobs in %.2f s", claim.stage, len(claim.revisions), seconds)
+        if claim.urgency is not Urgency.IMPORT:
+            return
+        if claim.stage is not Stage.ENCODE:
+            self._showing_took += seconds
+        elif self._showing_took:
+            self._encode_until = time.monotonic() + _ENCODING_SHARE * self._showing_took
+            self._showing_took = 0.0
+
+    @contextmanager
+    def _renewing(self, claim: Claim) -> Iterator[None]:
+        finished = threading.Event()
+
+        def renew() -> None:
+            while not finished.wait(jobs.LEASE_SECONDS / 4):
+                with suppress(Unavailable), self._library.catalog.writing() as connection:
+                    jobs.renew(connection, claim)
+
+        threading.Thread(target=renew, name="lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
