@@ -1,0 +1,209 @@
+"""Users, their passwords and tokens, and the limit on guessing passwords."""
+
+import hashlib
+import secrets
+import time
+import unicodedata
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Literal
+
+from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from indexer.catalog.tables import login_attempts, tokens, users
+from indexer.errors import Forbidden, NotFound, Refused
+from indexer.library import Library
+from indexer.operations.adoption import adopt_unowned
+
+Kind = Literal["session", "api"]
+
+MAX_NAME = 64
+MIN_PASSWORD, MAX_PASSWORD = 8, 1024
+SESSION_LIFE = timedelta(days=30)
+ATTEMPT_WINDOW = timedelta(minutes=15)
+# The limit for a name is the loosest, so that one address cannot lock its owner out.
+ATTEMPTS_PER_PAIR, ATTEMPTS_PER_ADDRESS, ATTEMPTS_PER_NAME = 5, 20, 50
+
+
+class TooManyAttempts(Refused):
+    """Passwords are not being checked for this name or address at the moment."""
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    admin: bool
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    label: str
+    created: datetime
+    # Known only at the moment of issue: the catalog keeps a digest.
+    secret: str | None = None
+
+
+class Accounts:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._catalog = library.catalog
+
+    def exist(self) -> bool:
+        with self._catalog.reading() as db:
+            return db.scalar(select(users.c.name).limit(1)) is not None
+
+    def users(self) -> list[User]:
+        with self._catalog.reading() as db:
+            rows = db.execute(select(users.c.name, users.c.admin).order_by(users.c.name))
+            return [User(*row) for row in rows]
+
+    def add(self, name: str, password: str, *, admin: bool = False, first: bool = False) -> User:
+        """The first user is an administrator, and takes over the photos that have no owner.
+
+        With `first`, any other user is refused, so that two set-ups cannot both succeed.
+        """
+        name, password_hash = _valid_name(name), _hash(password)
+        with self._catalog.writing() as db:
+            taken = {each.casefold() for each in db.scalars(select(users.c.name))}
+            if first and taken:
+                raise Forbidden("The first account has been made already.")
+            if name.casefold() in taken:
+                raise Refused(f"There is a user named {name} already.")
+            user = User(name, admin or not taken)
+            db.execute(
+                insert(users).values(
+                    name=name, admin=user.admin, password_hash=password_hash, created=time.time()
+                )
+            )
+        if not taken:
+            adopt_unowned(self._library, name)
+        return user
+
+    def remove(self, name: str) -> None:
+        """Their photos stay in the library, under their name."""
+        with self._catalog.writing() as db:
+            _require(db, name)
+            others = db.scalars(select(users.c.admin).where(users.c.name != name)).all()
+            if others and not any(others):
+                raise Refused(f"{name} is the only administrator. Add another one first.")
+            db.execute(delete(users).where(users.c.name == name))
+
+    def set_password(self, name: str, password: str) -> None:
+        """Also signs the user out of every browser."""
+        password_hash = _hash(password)
+        with self._catalog.writing() as db:
+            _require(db, name)
+            db.execute(update(users).where(users.c.name == name).values(password_hash=password_hash))
+            db.execute(delete(tokens).where(tokens.c.user_name == name, tokens.c.kind == "session"))
+
+    def authenticate(self, name: str, password: str, address: str) -> User | None:
+        name = _normal(name.strip())
+        # An attempt counts before the slow check, or parallel guesses would all slip through.
+        attempt = self._count_attempt(name, address)
+        with self._catalog.reading() as db:
+            row = db.execute(select(users).where(users.c.name == name)).first()
+        matches = check_password_hash(row.password_hash if row else _decoy(), _normal(password))
+        if not (row and matches):
+            return None
+        forgiven = or_(
+            login_attempts.c.id.in_(attempt), login_attempts.c.subject == _subject(name, address)
+        )
+        with self._catalog.writing() as db:
+            db.execute(delete(login_attempts).where(forgiven))
+        return User(row.name, row.admin)
+
+    def issue(self, name: str, kind: Kind, label: str = "") -> Token:
+        secret, now = f"tagrank_{secrets.token_urlsafe(32)}", time.time()
+        expires = now + SESSION_LIFE.total_seconds() if kind == "session" else None
+        values = {"kind": kind, "label": label, "created": now, "expires": expires}
+        with self._catalog.writing() as db:
+            _require(db, name)
+            db.execute(delete(tokens).where(tokens.c.expires < now))
+            added = insert(tokens).values(user_name=name, digest=_digest(secret), **values)
+            token_id = db.execute(added.returning(tokens.c.id)).scalar_one()
+        return Token(token_id, label, datetime.fromtimestamp(now, UTC), secret)
+
+    def holder(self, secret: str, kind: Kind) -> User | None:
+        current = or_(tokens.c.expires.is_(None), tokens.c.expires > time.time())
+        query = select(users.c.name, users.c.admin).join(tokens)
+        query = query.where(tokens.c.digest == _digest(secret), tokens.c.kind == kind, current)
+        with self._catalog.reading() as db:
+            row = db.execute(query).first()
+        return User(*row) if row else None
+
+    def tokens(self, name: str) -> list[Token]:
+        query = select(tokens).where(tokens.c.user_name == name, tokens.c.kind == "api")
+        with self._catalog.reading() as db:
+            _require(db, name)
+            rows = db.execute(query.order_by(tokens.c.id))
+            return [Token(t.id, t.label, datetime.fromtimestamp(t.created, UTC)) for t in rows]
+
+    def revoke(self, name: str, token_id: int) -> None:
+        theirs = (tokens.c.user_name == name, tokens.c.kind == "api", tokens.c.id == token_id)
+        with self._catalog.writing() as db:
+            if not db.execute(delete(tokens).where(*theirs)).rowcount:
+                raise NotFound(f"{name} has no token {token_id}.")
+
+    def end_session(self, secret: str) -> None:
+        with self._catalog.writing() as db:
+            db.execute(delete(tokens).where(tokens.c.digest == _digest(secret)))
+
+    def _count_attempt(self, name: str, address: str) -> list[int]:
+        limits = {
+            _subject(name, address): ATTEMPTS_PER_PAIR,
+            _subject(None, address): ATTEMPTS_PER_ADDRESS,
+            _subject(name, None): ATTEMPTS_PER_NAME,
+        }
+        now, window = time.time(), ATTEMPT_WINDOW.total_seconds()
+        with self._catalog.writing() as db:
+            db.execute(delete(login_attempts).where(login_attempts.c.at < now - window))
+            for subject, limit in limits.items():
+                made = select(func.count()).where(login_attempts.c.subject == subject)
+                if db.execute(made).scalar_one() >= limit:
+                    raise TooManyAttempts(
+                        f"Too many wrong passwords. Try again in {window / 60:.0f} minutes."
+                    )
+            rows = [{"subject": subject, "at": now} for subject in limits]
+            return list(db.scalars(insert(login_attempts).returning(login_attempts.c.id), rows))
+
+
+def _require(db: Connection, name: str) -> None:
+    if db.scalar(select(users.c.name).where(users.c.name == name)) is None:
+        raise NotFound(f"There is no user named {name}.")
+
+
+def _normal(text: str) -> str:
+    """Keyboards differ in how they compose an accented letter."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _valid_name(name: str) -> str:
+    name = _normal(name.strip())
+    # A name is one segment of an address in the API.
+    if not name.strip(".") or len(name) > MAX_NAME or not name.isprintable() or "/" in name:
+        raise Refused(f"A user's name has 1 to {MAX_NAME} printable characters, and no slash.")
+    return name
+
+
+def _hash(password: str) -> str:
+    if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
+        raise Refused(f"A password has {MIN_PASSWORD} to {MAX_PASSWORD:,} characters.")
+    return generate_password_hash(_normal(password))
+
+
+@cache
+def _decoy() -> str:
+    """Checked for an unknown name, so that the time taken does not tell who has an account."""
+    return _hash(secrets.token_urlsafe())
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _subject(name: str | None, address: str | None) -> str:
+    # A digest, since people type their password into the name's field.
+    return _digest(repr((name, address)))

@@ -1,0 +1,102 @@
+"""The commands `tagrank user` and `tagrank token`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from tagrank._cli.common import open_library
+
+if TYPE_CHECKING:
+    from indexer.accounts import Accounts
+
+
+@click.group()
+def user() -> None:
+    """Manage who may sign in to the web app."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--admin", is_flag=True, help="Let them manage users. The first user always may.")
+def add_user(name: str, admin: bool) -> None:
+    """Add a user. The password is asked for, or read from standard input."""
+    with _accounts() as accounts:
+        added = accounts.add(name, _new_password(), admin=admin)
+    click.echo(f"Added {added.name}{', an administrator' if added.admin else ''}.", err=True)
+
+
+@user.command("list")
+def list_users() -> None:
+    """Print a line a user: name and role."""
+    with _accounts() as accounts:
+        for each in accounts.users():
+            click.echo(f"{each.name}\t{'admin' if each.admin else 'user'}")
+
+
+@user.command("password")
+@click.argument("name")
+def set_password(name: str) -> None:
+    """Set a user's password, and sign them out of every browser."""
+    with _accounts() as accounts:
+        accounts.set_password(name, _new_password())
+    click.echo(f"Changed the password of {name}.", err=True)
+
+
+@user.command("remove")
+@click.argument("name")
+def remove_user(name: str) -> None:
+    """Remove a user and their tokens. Their photos stay."""
+    with _accounts() as accounts:
+        accounts.remove(name)
+    click.echo(f"Removed {name}.", err=True)
+
+
+@click.group()
+def token() -> None:
+    """Manage the tokens with which programs use the API."""
+
+
+@token.command("add")
+@click.argument("name", metavar="USER")
+@click.option("--label", default="command line", help="What the token is for.")
+def add_token(name: str, label: str) -> None:
+    """Print a new token that acts for USER. It cannot be shown again."""
+    with _accounts() as accounts:
+        click.echo(accounts.issue(name, "api", label).secret)
+
+
+@token.command("list")
+@click.argument("name", metavar="USER")
+def list_tokens(name: str) -> None:
+    """Print a line a token: id, date and label."""
+    with _accounts() as accounts:
+        for each in accounts.tokens(name):
+            click.echo(f"{each.id}\t{each.created:%Y-%m-%d}\t{each.label}")
+
+
+@token.command("revoke")
+@click.argument("name", metavar="USER")
+@click.argument("token_id", metavar="ID", type=click.IntRange(1, 2**31 - 1))
+def revoke_token(name: str, token_id: int) -> None:
+    """Revoke a token, at once."""
+    with _accounts() as accounts:
+        accounts.revoke(name, token_id)
+    click.echo(f"Revoked token {token_id}.", err=True)
+
+
+@contextmanager
+def _accounts() -> Iterator["Accounts"]:
+    # Imported here, so that other commands start without it.
+    from indexer.accounts import Accounts
+
+    with open_library() as library:
+        yield Accounts(library)
+
+
+def _new_password() -> str:
+    if sys.stdin.isatty():
+        return click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    return sys.stdin.readline().rstrip("\r\n")

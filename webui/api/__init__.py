@@ -1,0 +1,34 @@
+"""The JSON API. Its OpenAPI description is generated from these views and their schemas."""
+
+from typing import Any
+
+from flask import Flask, request
+from flask_smorest import Api
+
+from webui.api import accounts, photos, search, status, tags, trash, uploads
+from webui.api.schemas import Error
+from webui.identity import public
+from webui.limits import MAX_ID
+
+PREFIX = "/api/v1"
+
+
+class _Api(Api):
+    ERROR_SCHEMA = Error
+
+
+def install(app: Flask) -> None:
+    about = {"title": "Tagrank", "version": "1", "openapi_version": "3.1.0"}
+    # The empty alternative stands for a local library without accounts.
+    api = _Api(app, spec_kwargs={**about, "security": [{"token": []}, {}]})
+    api.spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
+    api.register_converter(
+        app.url_map.converters["id"], lambda _: {"type": "integer", "minimum": 1, "maximum": MAX_ID}
+    )
+    for module in (search, photos, tags, uploads, trash, status, accounts):
+        api.register_blueprint(module.blueprint, url_prefix=PREFIX)
+
+    @app.get(f"{PREFIX}/openapi.json")
+    @public
+    def openapi() -> dict[str, Any]:
+        return {**api.spec.to_dict(), "servers": [{"url": request.script_root or "/"}]}

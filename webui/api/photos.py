@@ -1,0 +1,120 @@
+"""Photos, their files and their batches."""
+
+from typing import Any, Literal
+
+from flask import Response, send_file
+from marshmallow import Schema, fields, validate
+
+from indexer.access import records
+from webui.api.blueprint import ApiBlueprint
+from webui.api.schemas import Page, Photo, TaggedPhoto, id_cursor, many
+from webui.context import browser, editor
+from webui.limits import MAX_PAGE
+from webui.parsing import Id
+
+blueprint = ApiBlueprint("photos", "Photos, their files and their batches")
+
+IMAGE_CACHE_SECONDS = 3600
+_BINARY = {"type": "string", "format": "binary"}
+
+
+class Wanted(Schema):
+    id = fields.List(Id(), required=True, validate=validate.Length(1, MAX_PAGE))
+
+
+class TaggedPhotos(Schema):
+    photos = many(TaggedPhoto)
+
+
+class Batch(Schema):
+    id = fields.Integer()
+    owner = fields.String()
+    title = fields.String()
+    size = fields.Integer()
+    shared = fields.Boolean()
+    covers = many(Photo)
+
+
+class Batches(Schema):
+    batches = many(Batch)
+    cursor = fields.String(allow_none=True)
+
+
+class Sharing(Schema):
+    shared = fields.Boolean(required=True)
+
+
+@blueprint.route("/photos")
+@blueprint.arguments(Wanted, location="query")
+@blueprint.response(200, TaggedPhotos)
+def photos(wanted: dict[str, list[int]]) -> dict[str, Any]:
+    """Get several photos with their tags, leaving out unknown ones"""
+    return {"photos": browser().photos(wanted["id"])}
+
+
+@blueprint.route("/photos/<id:photo_id>")
+@blueprint.response(200, TaggedPhoto)
+def photo(photo_id: int) -> records.TaggedPhoto:
+    """Get a photo with its ranked tags"""
+    return browser().photo(photo_id)
+
+
+@blueprint.route("/photos/<id:photo_id>/thumbnail")
+@blueprint.response(200, _BINARY, content_type="image/jpeg")
+def thumbnail(photo_id: int) -> Response:
+    """Get a JPEG for a grid"""
+    return _image(photo_id, "thumbnail")
+
+
+@blueprint.route("/photos/<id:photo_id>/preview")
+@blueprint.response(200, _BINARY, content_type="image/jpeg")
+def preview(photo_id: int) -> Response:
+    """Get a JPEG for a screen"""
+    return _image(photo_id, "preview")
+
+
+@blueprint.route("/photos/<id:photo_id>/original")
+@blueprint.response(200, _BINARY, content_type="image/*")
+def original(photo_id: int) -> Response:
+    """Download the original file"""
+    found = browser().original(photo_id)
+    name = "".join(each if each.isprintable() else "_" for each in found.name)
+    # The default ETag encodes the path, which need not be valid text.
+    response = send_file(
+        found.path, found.media_type, as_attachment=True, download_name=name, etag=False
+    )
+    response.cache_control.private = True
+    return response
+
+
+@blueprint.route("/batches")
+@blueprint.arguments(Page, location="query", as_kwargs=True)
+@blueprint.response(200, Batches)
+def batches(limit: int, cursor: int | None) -> dict[str, Any]:
+    """List batches, newest first"""
+    page = browser().batches(limit, cursor)
+    return {"batches": page, "cursor": id_cursor(page, limit)}
+
+
+@blueprint.route("/batches/<id:batch_id>")
+@blueprint.response(200, Batch)
+def batch(batch_id: int) -> records.Batch:
+    """Get a batch. The query `batch:ID` lists its photos"""
+    return browser().batch(batch_id)
+
+
+@blueprint.route("/batches/<id:batch_id>", methods=["PATCH"])
+@blueprint.arguments(Sharing, as_kwargs=True)
+@blueprint.response(200, Batch)
+def share(batch_id: int, shared: bool) -> records.Batch:
+    """Share a batch with every user, or take it back"""
+    editor().share(batch_id, shared)
+    return browser().batch(batch_id)
+
+
+def _image(photo_id: int, size: Literal["thumbnail", "preview"]) -> Response:
+    response = send_file(browser().image(photo_id, size), "image/jpeg")
+    response.headers["Cache-Control"] = f"private, max-age={IMAGE_CACHE_SECONDS}"
+    # The next person to sign in on this browser must not be served from its cache.
+    response.vary = "Cookie, Authorization"
+    return response

@@ -1,0 +1,52 @@
+"""Deleting photos, and changing one's mind."""
+
+from typing import Any
+
+from marshmallow import Schema, fields
+
+from webui.api.blueprint import ApiBlueprint
+from webui.api.schemas import Affected, Page, Photo, id_cursor, ids, many
+from webui.context import browser, editor
+
+blueprint = ApiBlueprint("trash", "Deleting photos")
+
+
+class Selection(Schema):
+    photos = ids()
+
+
+class Trash(Schema):
+    photos = many(Photo)
+    cursor = fields.String(allow_none=True)
+
+
+@blueprint.route("/trash")
+@blueprint.arguments(Page, location="query", as_kwargs=True)
+@blueprint.response(200, Trash)
+def contents(limit: int, cursor: int | None) -> dict[str, Any]:
+    """List the photos in your trash"""
+    page = browser().trash(limit, cursor)
+    return {"photos": page, "cursor": id_cursor(page, limit)}
+
+
+@blueprint.route("/trash", methods=["POST"])
+@blueprint.arguments(Selection, as_kwargs=True)
+@blueprint.response(204)
+def discard(photos: list[int]) -> None:
+    """Move photos to the trash"""
+    editor().trash(photos)
+
+
+@blueprint.route("/trash/restore", methods=["POST"])
+@blueprint.arguments(Selection, as_kwargs=True)
+@blueprint.response(204)
+def restore(photos: list[int]) -> None:
+    """Take photos out of the trash"""
+    editor().restore(photos)
+
+
+@blueprint.route("/trash", methods=["DELETE"])
+@blueprint.response(200, Affected)
+def empty() -> dict[str, int]:
+    """Erase the uploads in your trash. Files in indexed folders are never touched"""
+    return {"count": editor().empty_trash()}

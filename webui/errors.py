@@ -1,0 +1,69 @@
+"""Every failure as one JSON format for programs, or as a page for people."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask import Flask, Response, jsonify, make_response, redirect, render_template, request, url_for
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from indexer.accounts import ATTEMPT_WINDOW, TooManyAttempts
+from indexer.errors import Forbidden, NotFound, Refused, TagrankError
+from indexer.query import QueryError
+from webui.limits import MAX_FORM_PARTS
+
+_STATUSES = [(TooManyAttempts, 429), (NotFound, 404), (Forbidden, 403), (Refused, 400)]
+# Spelled out, since Python's names for statuses change between versions.
+CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    413: "too_large",
+    429: "too_many_attempts",
+    500: "internal_error",
+    503: "unavailable",
+}
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(TagrankError, _library_error)
+    app.register_error_handler(HTTPException, _http_error)
+
+
+def status_of(error: TagrankError) -> int:
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+
+
+def _library_error(error: TagrankError) -> Response:
+    details = {"position": error.position} if isinstance(error, QueryError) else {}
+    response = _respond(status_of(error), str(error), **details)
+    if isinstance(error, TooManyAttempts):
+        response.retry_after = int(ATTEMPT_WINDOW.total_seconds())
+    return response
+
+
+def _http_error(error: HTTPException) -> Response:
+    if error.code == 401 and _wants_page():
+        here = request.script_root + request.full_path.rstrip("?")
+        back = here if request.method == "GET" and request.path != "/" else None
+        return make_response(redirect(url_for("sessions.login", next=back), 303))
+    message = error.description or error.name
+    if isinstance(error, RequestEntityTooLarge):
+        mebibytes = (request.max_content_length or 0) // 2**20
+        message = f"This request may hold at most {mebibytes:,} MiB, in {MAX_FORM_PARTS:,} parts."
+    response = _respond(error.code or 500, message)
+    response.headers.extend(each for each in error.get_headers() if each[0] != "Content-Type")
+    return response
+
+
+def _respond(status: int, message: str, **details: Any) -> Response:
+    if _wants_page():
+        title = HTTPStatus(status).phrase.capitalize()
+        return make_response(render_template("error.html", title=title, message=message), status)
+    error = {"code": CODES.get(status, CODES[400]), "message": message, **details}
+    return make_response(jsonify(error=error), status)
+
+
+def _wants_page() -> bool:
+    return not request.path.startswith(("/api/", "/fragments/", "/metrics"))

@@ -1,0 +1,75 @@
+"""Runs the application on waitress."""
+
+import logging
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flask import Flask
+from waitress.server import MultiSocketServer, create_server
+
+from indexer.accounts import Accounts
+from indexer.errors import Refused
+from indexer.library import Library
+from webui.app import create_app
+from webui.guards import is_loopback
+from webui.limits import MAX_UPLOAD_REQUEST_BYTES
+from webui.settings import WebSettings
+
+THREADS = 8
+
+
+def serve(library: Library, host: str, port: int) -> None:
+    """Answers requests until it is interrupted."""
+    with listening(library, host, port) as server:
+        server.run()
+
+
+@contextmanager
+def listening(library: Library, host: str, port: int) -> Iterator[Any]:
+    """A waitress server that holds its port and has said where it is, ready to `run`."""
+    settings = WebSettings.from_environment()
+    exposed = settings.exposed or not is_loopback(host)
+    code = _setup_code(settings) if exposed and not Accounts(library).exist() else None
+    server = _bind(create_app(library, settings, exposed=exposed, setup_code=code), host, port)
+    # A name such as "localhost" can mean several sockets.
+    several = isinstance(server, MultiSocketServer)
+    port = server.effective_listen[0][1] if several else server.effective_port
+    print(f"Tagrank is at http://{f'[{host}]' if ':' in host else host}:{port}/", file=sys.stderr)
+    if code:
+        print(f"Make the first account there, with the set-up code {code}", file=sys.stderr)
+    try:
+        yield server
+    finally:
+        server.close()
+
+
+def _setup_code(settings: WebSettings) -> str:
+    if not settings.setup:
+        raise Refused(
+            "Other machines could reach this library, and it has no accounts. Make one with "
+            "`tagrank user add NAME`, or set TAGRANK_SETUP=1 to make it in the browser."
+        )
+    return "-".join(secrets.token_hex(2) for _ in range(5))
+
+
+def _bind(app: Flask, host: str, port: int) -> Any:
+    # A page of thumbnails always queues for a moment, which waitress would log as a warning.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    try:
+        return create_server(
+            app,
+            host=host,
+            port=port,
+            threads=THREADS,
+            ident="tagrank",
+            max_request_body_size=MAX_UPLOAD_REQUEST_BYTES,
+            connection_limit=1000,
+            asyncore_use_poll=True,
+            # The application decides whether to trust them.
+            clear_untrusted_proxy_headers=False,
+        )
+    except (OSError, ValueError) as error:
+        raise Refused(f"Cannot listen on {host}, port {port}: {error}") from error
