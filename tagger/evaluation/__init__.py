@@ -1,0 +1,1 @@
+"""Measuring tag quality by running the product's own classes on a collection."""

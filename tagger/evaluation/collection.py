@@ -1,0 +1,109 @@
+"""The photos to measure on, and the product run on them as a library would run it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from tagger.arrays import Booleans, Floats
+from tagger.encoders.interface import TextTower
+from tagger.photos import Photo
+from tagger.pipeline import MAX_HISTORY, MAX_TRAINING_PHOTOS, Tagger
+from tagger.ranking import Ranking
+
+K = TypeVar("K")
+
+# Photos ranked at a time, in whole batches.
+_CHUNK = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """Photos, oldest first. A photo's id is its position."""
+
+    photos: Sequence[Photo]
+    text: TextTower | None = None
+    names: Mapping[str, str] = field(default_factory=dict)  # by key, as typed
+    sources: Sequence[str] = ()  # by id: a path, or a row of the manifest
+    # By id, for the labelled photos: every one of `concepts` that the photo shows.
+    labels: Mapping[int, frozenset[str]] = field(default_factory=dict)
+    concepts: Sequence[str] = ()
+    owners_to_share: int = 3
+    # Where the features come in several kinds, each (n, d), the neighbours vote by each.
+    kinds: Callable[[], Sequence[Floats]] | None = None
+    # The first paper's similarity (M, M) of the photos with these ids, where it can be computed.
+    pyramid_match: Callable[[Sequence[int]], Floats] | None = None
+
+    def name(self, key: str) -> str:
+        return self.names.get(key, key)
+
+    def voting_features(self) -> Sequence[Floats]:
+        return self.kinds() if self.kinds else [features_of(self.photos)]
+
+    def train(self, library: Sequence[Photo], without: Set[str] = frozenset()) -> Tagger:
+        sample = sorted(shuffled(library), key=lambda photo: not photo.typed)[:MAX_TRAINING_PHOTOS]
+        sample.sort(key=lambda photo: photo.id)
+        shared = {key for key, n in count_owners(library).items() if n >= self.owners_to_share}
+        return Tagger.train(sample, self.text, self.names, shared, without=frozenset(without))
+
+    def rank(
+        self, library: Sequence[Photo], wanted: Set[int], without: Set[str] = frozenset()
+    ) -> dict[int, Ranking]:
+        """Train on `library`, then rank the batches that hold the `wanted` ids."""
+        tagger = self.train(library, without)
+        said = grouped((p for p in library if p.typed or p.removed), lambda photo: photo.owner)
+        rankings: dict[int, Ranking] = {}
+        for chunk in _chunks(library, wanted):
+            histories = {p.owner: said.get(p.owner, [])[-MAX_HISTORY:] for p in chunk}
+            ranked = tagger.rank(chunk, histories, self.names)
+            rankings.update(zip((photo.id for photo in chunk), ranked, strict=True))
+        return rankings
+
+
+def _chunks(library: Sequence[Photo], wanted: Set[int]) -> Iterable[list[Photo]]:
+    chunk: list[Photo] = []
+    for batch in sorted(batches_of(library), key=lambda batch: batch[0].owner):
+        if any(photo.id in wanted for photo in batch):
+            chunk += batch
+        if len(chunk) >= _CHUNK:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
+def grouped(photos: Iterable[Photo], by: Callable[[Photo], K]) -> dict[K, list[Photo]]:
+    groups = defaultdict(list)
+    for photo in photos:
+        groups[by(photo)].append(photo)
+    return dict(groups)
+
+
+def batches_of(photos: Iterable[Photo]) -> list[list[Photo]]:
+    return list(grouped(photos, lambda photo: photo.batch).values())
+
+
+def shuffled(items: Sequence[K], seed: int = 0) -> list[K]:
+    return [items[i] for i in np.random.default_rng(seed).permutation(len(items))]
+
+
+def count_photos(photos: Iterable[Photo]) -> Counter[str]:
+    return Counter(key for photo in photos for key in sorted(photo.typed))
+
+
+def count_owners(photos: Iterable[Photo]) -> Counter[str]:
+    return Counter(key for key, _ in {(k, photo.owner) for photo in photos for k in photo.typed})
+
+
+def features_of(photos: Iterable[Photo]) -> Floats:
+    return np.stack([photo.features for photo in photos])
+
+
+def tag_matrix(tag_sets: Sequence[Set[str]], keys: Sequence[str]) -> Booleans:
+    columns = {key: column for column, key in enumerate(keys)}
+    matrix = np.zeros((len(tag_sets), len(keys)), bool)
+    for row, tags in enumerate(tag_sets):
+        matrix[row, [columns[key] for key in tags if key in columns]] = True
+    return matrix

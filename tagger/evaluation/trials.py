@@ -1,0 +1,120 @@
+"""A trial: what the product is told, what is true, and what it answered."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tagger.arrays import Booleans
+from tagger.evaluation.collection import (
+    Collection,
+    batches_of,
+    count_photos,
+    shuffled,
+    tag_matrix,
+)
+from tagger.evaluation.findings import Unsupported
+from tagger.lexicon import is_content
+from tagger.photos import Photo
+from tagger.ranking import relevance
+
+HIDDEN_SHARE = 0.25
+MAX_WORDS = 1000
+# With fewer tagged batches than this, single photos are hidden instead.
+_MIN_BATCHES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    library: Sequence[Photo]  # as the product sees it, by id
+    truth: Mapping[int, frozenset[str]]  # by id, for the photos that are scored
+    keys: Sequence[str]  # the words that are scored
+    method: str
+    # Whether a word that the truth lacks is known to be wrong.
+    complete: bool
+
+
+def labelled_trial(collection: Collection) -> Trial:
+    return Trial(
+        collection.photos,
+        collection.labels,
+        collection.concepts,
+        f"The product saw every owner's tags and no label. {len(collection.concepts)} words are "
+        f"scored against the labels of {len(collection.labels):,} photos.",
+        complete=True,
+    )
+
+
+def hidden_trial(collection: Collection) -> Trial:
+    """Hide the tags of whole batches, since owners often put the same tags on a day's photos."""
+    tagged = [photo for photo in collection.photos if photo.typed]
+    groups = batches_of(tagged)
+    by_batch = len(groups) >= _MIN_BATCHES
+    groups = shuffled(groups if by_batch else [[photo] for photo in tagged])
+    truth: dict[int, frozenset[str]] = {}
+    for turn, group in enumerate(groups[: int(len(groups) * HIDDEN_SHARE)]):
+        kept = 1 if turn % 2 and len(group) > 1 else 0
+        truth |= {photo.id: photo.typed for photo in group[kept:]}
+    library = [replace(p, typed=frozenset()) if p.id in truth else p for p in collection.photos]
+    visible = count_photos(library)
+    hidden = count_photos(collection.photos[id] for id in truth)
+    keys = [key for key, _ in visible.most_common() if hidden[key] >= 2 and is_content(key)]
+    if not keys:
+        raise Unsupported(
+            "There are too few tags to hide some: no word is on two of the hidden photos and on "
+            "one of the others. Tag more photos, or give labels."
+        )
+    keys = keys[:MAX_WORDS]
+    unit = "batches (every second one keeps one photo's tags)" if by_batch else "photos"
+    method = (
+        f"The tags of {len(truth):,} photos were hidden: a quarter of the tagged {unit}. "
+        f"{len(keys):,} words are scored against them. Owners leave out many true tags, so a right "
+        "answer often counts as wrong, and precision is a lower bound."
+    )
+    return Trial(library, truth, keys, method, complete=False)
+
+
+class Outcome:
+    """The product's answers in a trial, as matrices of scored photos by scored words."""
+
+    def __init__(self, collection: Collection, trial: Trial, without: Set[str] = frozenset()):
+        self.trial = trial
+        self.ids = sorted(trial.truth)
+        rankings = collection.rank(trial.library, trial.truth.keys(), without)
+        self.lists = [rankings[id].tags for id in self.ids]
+        self.right = tag_matrix([trial.truth[id] for id in self.ids], trial.keys)
+        self.typed = tag_matrix([trial.library[id].typed for id in self.ids], trial.keys)
+        self.relevance = np.full(self.right.shape, -np.inf)
+        self.confidence = np.zeros(self.right.shape)
+        self.confident = np.zeros(self.right.shape, bool)
+        columns = {key: column for column, key in enumerate(trial.keys)}
+        for row, tags in enumerate(self.lists):
+            for rank, tag in enumerate(tags, 1):
+                if (column := columns.get(tag.key)) is not None:
+                    self.relevance[row, column] = relevance(rank, len(tags))
+                    self.confidence[row, column] = tag.confidence
+                    self.confident[row, column] = tag.confident
+
+    @property
+    def listed(self) -> Booleans:
+        return np.isfinite(self.relevance)
+
+
+@dataclass(eq=False)
+class Study:
+    """A collection with the runs that several sections share, each made when first needed."""
+
+    collection: Collection
+    metric: str = "ap"  # what personalization optimizes
+
+    @cached_property
+    def hidden(self) -> Outcome:
+        return Outcome(self.collection, hidden_trial(self.collection))
+
+    @cached_property
+    def main(self) -> Outcome:
+        """Against the labels if there are any, and else against hidden tags."""
+        if self.collection.labels:
+            return Outcome(self.collection, labelled_trial(self.collection))
+        return self.hidden
