@@ -7,10 +7,14 @@ from pathlib import Path
 from indexer.reading.records import Candidate, Keyword, Listing, Notice, Problem, Skipped
 
 
-def discover(paths: Iterable[Path]) -> Iterator[Candidate | Problem | Notice | Skipped]:
+def discover(
+    paths: Iterable[Path], exclude: Iterable[Path] = ()
+) -> Iterator[Candidate | Problem | Notice | Skipped]:
     for path in map(Path.absolute, paths):
+        if path in exclude:
+            continue
         if path.is_dir():
-            yield from discover(sorted(p for p in path.iterdir() if p.name[0] != "."))
+            yield from discover(sorted(p for p in path.iterdir() if p.name[0] != "."), exclude)
         elif path.suffix == ".jsonl":
             for line, row in enumerate(map(json.loads, path.read_bytes().splitlines()), 1):
                 keywords = tuple(map(Keyword, row.get("tags", ())))

@@ -28,6 +28,7 @@ class Listing:
     keywords: tuple[Keyword, ...] = ()
     removed: tuple[str, ...] = ()
     shared: bool = False
+    dropped: tuple[str, ...] = ()  # file keywords taken off without being called wrong
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,3 +76,4 @@ class Description:
     keywords: tuple[Keyword, ...]
     warnings: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()  # tags that the listing or a sidecar says the owner removed
+    complete: bool = True  # False when a sidecar or a metadata block could not be read
