@@ -14,6 +14,7 @@ from tagger.pipeline import MAX_HISTORY, MAX_TRAINING_PHOTOS, Tagger
 from tagger.ranking import Ranking
 
 K = TypeVar("K")
+V = TypeVar("V")
 
 # Photos ranked at a time, in whole batches.
 _CHUNK = 500
@@ -74,10 +75,10 @@ def _chunks(library: Sequence[Photo], wanted: Set[int]) -> Iterable[list[Photo]]
         yield chunk
 
 
-def grouped(photos: Iterable[Photo], by: Callable[[Photo], K]) -> dict[K, list[Photo]]:
+def grouped(items: Iterable[V], by: Callable[[V], K]) -> dict[K, list[V]]:
     groups = defaultdict(list)
-    for photo in photos:
-        groups[by(photo)].append(photo)
+    for item in items:
+        groups[by(item)].append(item)
     return dict(groups)
 
 
@@ -85,7 +86,7 @@ def batches_of(photos: Iterable[Photo]) -> list[list[Photo]]:
     return list(grouped(photos, lambda photo: photo.batch).values())
 
 
-def shuffled(items: Sequence[K], seed: int = 0) -> list[K]:
+def shuffled(items: Sequence[V], seed: int = 0) -> list[V]:
     return [items[i] for i in np.random.default_rng(seed).permutation(len(items))]
 
 

@@ -1,0 +1,93 @@
+"""Section 4.1 of Li et al.: each owner's past and future, and the base functions' scores."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from tagger.arrays import Booleans, Floats, Integers
+from tagger.evaluation.collection import Collection, batches_of, count_owners, grouped, tag_matrix
+from tagger.evaluation.findings import Unsupported
+from tagger.personalization.preference import PeerPreference
+from tagger.photos import Photo
+from tagger.voting import NeighbourVoting
+
+MIN_OWNERS = 5
+LENGTHS = {"1": 1, "2 to 9": 2, "10 to 49": 10, "50 or more": 50}
+
+
+@dataclass(frozen=True, eq=False)
+class Period:
+    """n of one owner's photos, over a vocabulary of m tags."""
+
+    ids: list[int]
+    batches: Integers  # (n,)
+    tags: Booleans  # (n, m)
+    votes: Floats  # (n, m), by other owners' photos
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    owner: int
+    past: Period
+    future: Period
+
+    @property
+    def length(self) -> str:
+        """The owner's row in the paper's Table 2."""
+        return [name for name, least in LENGTHS.items() if len(self.past.ids) >= least][-1]
+
+
+class Community:
+    """Everyone's photos. Nothing that it says about an owner rests on that owner's own."""
+
+    def __init__(self, collection: Collection, keep_batch_tagged: bool = False) -> None:
+        users = count_owners(collection.photos)
+        self.keys = sorted(key for key, owners in users.items() if owners >= MIN_OWNERS)
+        known = frozenset(self.keys)
+        photos = [replace(p, typed=p.typed & known) for p in collection.photos if p.typed & known]
+        self.photos = photos if keep_batch_tagged else without_batch_tagged(photos)
+        by_owner = grouped(self.photos, lambda photo: photo.owner)
+        self.owners = list(by_owner)
+        days = [batches_of(own) for own in by_owner.values()]
+        if all(len(each) < 2 for each in days):
+            raise Unsupported(
+                f"No owner has two batches with tags that {MIN_OWNERS} owners use, so there is no "
+                "past to predict a future from."
+            )
+        numbers = {owner: number for number, owner in enumerate(self.owners)}
+        self._owner_of = np.array([numbers[photo.owner] for photo in self.photos])
+        self._tags = sparse.csr_array(tag_matrix([p.typed for p in self.photos], self.keys))
+        self._kinds = collection.voting_features()
+        community = [kind[[photo.id for photo in self.photos]] for kind in self._kinds]
+        self._voting = NeighbourVoting().fit(community, self._tags, self._owner_of)
+        self.peers = PeerPreference().fit(self._tags, self._owner_of)
+        self.histories = [
+            History(owner, self._period(owner, each[:half]), self._period(owner, each[half:]))
+            for owner, each in enumerate(days)
+            if (half := len(each) // 2)
+        ]
+
+    def frequency(self, owner: int) -> Floats:
+        """CommunityPreference, (m,)."""
+        others = self._owner_of != owner
+        return others / others.sum() @ self._tags
+
+    def _period(self, owner: int, batches: Sequence[Sequence[Photo]]) -> Period:
+        photos = [photo for batch in batches for photo in batch]
+        ids = [photo.id for photo in photos]
+        return Period(
+            ids,
+            np.array([photo.batch for photo in photos]),
+            tag_matrix([photo.typed for photo in photos], self.keys),
+            self._voting.predict([kind[ids] for kind in self._kinds], np.full(len(ids), owner)),
+        )
+
+
+def without_batch_tagged(photos: Iterable[Photo]) -> list[Photo]:
+    """Of the photos that one owner gave the same set of tags, only the first."""
+    first: dict[tuple[str, frozenset[str]], Photo] = {}
+    for photo in photos:
+        first.setdefault((photo.owner, photo.typed), photo)
+    return list(first.values())
