@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from indexer.pipeline.loading import Models
 
 
+CATALOG = "catalog.sqlite3"
+
+
 class Library:
     """Quick to open, and safe to share between threads. Its heavy parts load on first use."""
 
@@ -28,7 +31,7 @@ class Library:
             settings.library.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Unavailable(f"{settings.library}: {error.strerror}") from error
-        self.catalog = Catalog(settings.database_url or settings.library / "catalog.sqlite3")
+        self.catalog = Catalog(settings.database_url or settings.library / CATALOG)
         self.id, self.secret = self._identity()
         # One event for each thread of this process that waits for work.
         self.listeners: list[threading.Event] = []

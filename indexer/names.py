@@ -21,6 +21,13 @@ def tag_names(typed: Iterable[str]) -> dict[str, str]:
     return names
 
 
+def one_tag(typed: str) -> tuple[str, str]:
+    """Its key and its name."""
+    if names := tag_names([typed]):
+        return names.popitem()
+    raise Refused("A tag cannot be blank.")
+
+
 def owner_name(typed: str) -> str:
     if name := _clean(typed, "An owner's name"):
         return name

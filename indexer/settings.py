@@ -15,6 +15,7 @@ class Settings:
     library: Path = field(default_factory=lambda: user_data_path("tagrank"))
     cache: Path = field(default_factory=lambda: user_cache_path("tagrank"))
     encoder: str | None = None
+    threads: int | None = None
     batch_hours: int = 24
     # Addresses may hold passwords, so they stay out of the repr, and with it out of logs.
     database_url: str | None = field(default=None, repr=False)
@@ -38,8 +39,8 @@ def variable(name: str) -> str:
 def _convert(name: str, value: Any) -> Any:
     if name in ("library", "cache", "search_ca_certs"):
         return Path(value).expanduser().absolute()
-    if name == "batch_hours":
+    if name in ("batch_hours", "threads"):
         if not str(value).isdecimal() or int(value) == 0:
-            raise Refused(f"{variable(name)} must be a whole number of hours, not {value!r}.")
+            raise Refused(f"{variable(name)} must be a whole number above 0, not {value!r}.")
         return int(value)
     return value

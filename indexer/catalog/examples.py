@@ -74,5 +74,7 @@ def _history(connection: Connection, owner: str, most: int) -> Collection[int]:
     rarest = select(words.c.key).where(words.c.owner == owner).order_by(words.c.uses, words.c.key)
     keys = connection.scalars(rarest.limit(most // 6)).all()
     each = most // 2 // max(len(keys), 1)
-    kept = [id for key in keys for id in connection.scalars(examples.filter_by(key=key).limit(each))]
+    kept = [
+        id for key in keys for id in connection.scalars(examples.filter_by(key=key).limit(each))
+    ]
     return list(dict.fromkeys([*kept, *recent]))[:most]

@@ -16,6 +16,7 @@ class Failed(NamedTuple):
     path: Path
     cause: str
     photo_id: int | None = None
+    retriable: bool = False
 
 
 def record(connection: Connection, failed: Iterable[Failed]) -> None:

@@ -47,7 +47,9 @@ def load_keywords(connection: Connection, ids: Iterable[int]) -> defaultdict[int
     return found
 
 
-def load_corrections(connection: Connection, ids: Iterable[int]) -> defaultdict[int, list[Row[Any]]]:
+def load_corrections(
+    connection: Connection, ids: Iterable[int]
+) -> defaultdict[int, list[Row[Any]]]:
     found: defaultdict[int, list[Row[Any]]] = defaultdict(list)
     query = select(corrections).order_by(corrections.c.key)
     for row in select_among(connection, query, corrections.c.photo_id, ids):
@@ -94,8 +96,9 @@ def owe_ranking(connection: Connection, ids: Iterable[int], urgency: Urgency) ->
 
 def _combine(keywords: Sequence[Keyword], verdicts: Sequence[Row[Any]]) -> Said:
     hidden = {row.key for row in verdicts if row.verdict != "added"}
-    kept = [keyword for keyword in keywords if normal_form(keyword.name) not in hidden]
-    # A parent finds its children.
+    wrong = {row.key for row in verdicts if row.verdict == "removed"}
+    kept = [keyword for keyword in keywords if normal_form(keyword.name) not in wrong]
+    # A parent finds its children, also under a new name.
     names = [keyword.name for keyword in kept] + [name for each in kept for name in each.parents]
     said: Said = {}
     for name in names:
@@ -133,7 +136,9 @@ def _show_at_once(connection: Connection, said: dict[int, Said], urgency: Urgenc
     rankings.store(connection, packed, urgency)
 
 
-def _owe_learning(connection: Connection, changes: Sequence[words.Change], urgency: Urgency) -> None:
+def _owe_learning(
+    connection: Connection, changes: Sequence[words.Change], urgency: Urgency
+) -> None:
     """Carry the changes to each owner's other photos, where those have been ranked already."""
     if facts.get(connection, "model") is None:
         return

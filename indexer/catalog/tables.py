@@ -208,6 +208,8 @@ failures = Table(
     Column("path", FilePath, nullable=False, index=True),
     _photo_id(primary_key=False),
     Column("cause", Text, nullable=False),
+    # False if trying again takes more than the path, such as the manifest that listed it.
+    Column("retriable", Boolean, nullable=False),
     Column("at", Double, nullable=False),
     sqlite_autoincrement=True,
 )

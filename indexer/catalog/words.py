@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from more_itertools import map_reduce
 from sqlalchemy import Connection, func, select
 
 from indexer.catalog.sql import select_among, upsert
@@ -33,7 +34,9 @@ def count(connection: Connection, changes: Sequence[Change]) -> None:
     keys = {change.key for change in changes}
     owners = {change.owner for change in changes}
     query = select(words).where(words.c.owner.in_(owners))
-    known = {(row.owner, row.key): row for row in select_among(connection, query, words.c.key, keys)}
+    known = {
+        (row.owner, row.key): row for row in select_among(connection, query, words.c.key, keys)
+    }
     uses: Counter[tuple[str, str]] = Counter()
     names = {word: row.name for word, row in known.items()}
     for _, owner, key, before, after in changes:
@@ -94,12 +97,17 @@ def any_spellings(connection: Connection, owners: Iterable[str]) -> dict[str, st
 
 
 def common_spellings(connection: Connection, keys: Collection[str]) -> dict[str, str]:
-    """How to show these tags where the owner has no spelling of their own."""
+    """The spellings of those of these tags that everyone may know."""
     query = select(shared_words.c.key, shared_words.c.name)
     shared = {key: name for key, name in select_among(connection, query, shared_words.c.key, keys)}
-    return {key: built_in().get(key) or shared.get(key, key) for key in keys}
+    return shared | {key: built_in()[key] for key in keys if key in built_in()}
 
 
 @cache
 def built_in() -> Mapping[str, str]:
     return {normal_form(name): name for name in built_in_words()}
+
+
+@cache
+def built_in_by_bare_key() -> Mapping[str, Sequence[str]]:
+    return map_reduce(built_in(), unaccented)

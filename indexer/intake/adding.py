@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from more_itertools import chunked
@@ -13,13 +13,14 @@ from sqlalchemy import select
 from indexer.catalog import facts, failures, tables
 from indexer.catalog.batches import Origin
 from indexer.catalog.failures import Failed, printable
-from indexer.catalog.jobs import Urgency
+from indexer.catalog.jobs import Stage, Urgency, set_aside
 from indexer.catalog.sql import select_among
-from indexer.catalog.tables import sources
+from indexer.catalog.tables import photos, sources
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.intake.registering import Arrival, Registrar, digest_of, location_of
 from indexer.library import Library
 from indexer.names import owner_name
+from indexer.reading.discovery import discover
 from indexer.reading.records import Candidate, Notice, Problem, Skipped, UnreadableFile
 
 Found = Candidate | Problem | Notice | Skipped
@@ -38,8 +39,11 @@ class Tally:
     unchanged: int = 0
     skipped: int = 0
     failed: list[Failed] = field(default_factory=list)
-    photo_ids: set[int] = field(default_factory=set)
-    batch_ids: set[int] = field(default_factory=set)
+
+
+def find(library: Library, paths: Iterable[Path]) -> Iterator[Found]:
+    """The library may lie in the folder that it indexes, and its thumbnails are no photos."""
+    return discover(paths, exclude=[library.settings.library])
 
 
 class Intake:
@@ -47,6 +51,9 @@ class Intake:
 
     def __init__(self, library: Library, owner: str | None = None, reference: bool = False) -> None:
         self.tally = Tally()
+        self._batch_ids: set[int] = set()
+        # Whether each photo that was registered is new.
+        self._photos: dict[int, bool] = {}
         self._library, self._reference = library, reference
         with library.catalog.reading() as connection:
             self._owner = owner_name(owner) if owner else facts.get(connection, "default_owner")
@@ -56,8 +63,6 @@ class Intake:
         candidates, problems = [], []
         for each in found:
             match each:
-                case Candidate() if each.listing is None and self._is_ours(each.path):
-                    pass
                 case Candidate():
                     candidates.append(each)
                 case Problem(path, cause):
@@ -85,13 +90,37 @@ class Intake:
                 self._library.wake()
                 self.tally.added += sum(each.new for each in done)
                 self.tally.updated += sum(not each.new for each in done)
-                self.tally.photo_ids.update(each.photo_id for each in done)
-                self.tally.batch_ids.update(each.batch_id for each in done)
+                self._batch_ids.update(each.batch_id for each in done)
+                for each in done:
+                    self._photos.setdefault(each.photo_id, each.new)
                 advance(len(some))
 
-    def _is_ours(self, path: Path) -> bool:
-        """The library may lie in the folder that it indexes, and its thumbnails are no photos."""
-        return str(path).startswith(f"{self._library.settings.library}{os.sep}")
+    def awaited_batches(self) -> set[int] | None:
+        """What to wait for. Unchanged files may be left from an interrupted run, so then all."""
+        return None if self.tally.unchanged else self._batch_ids
+
+    def conclude(self) -> Tally:
+        """The tally once the work is done, with the photos whose pixels could not be read."""
+        broken = select(tables.failures).where(tables.failures.c.photo_id.is_not(None))
+        stuck = select(tables.jobs.c.subject).filter_by(stage=Stage.ENCODE).where(set_aside())
+        with self._library.catalog.reading() as connection:
+            failed = [
+                Failed(row.owner, row.path, row.cause, row.photo_id)
+                for row in connection.execute(broken)
+                if row.photo_id in self._photos
+            ]
+            crashed = self._photos.keys() & map(int, connection.scalars(stuck))
+            for row in select_among(connection, select(photos), photos.c.id, crashed):
+                failed.append(Failed(row.owner, row.path, "it crashed its worker", row.id))
+        for each in failed:
+            log.warning("%s: %s", each.path, each.cause)
+        new = sum(self._photos[each.photo_id] for each in failed if each.photo_id)
+        return replace(
+            self.tally,
+            added=self.tally.added - new,
+            updated=self.tally.updated - (len(failed) - new),
+            failed=[*self.tally.failed, *failed],
+        )
 
     def _owner_of(self, candidate: Candidate) -> str:
         owner = (candidate.listing and candidate.listing.owner) or self._owner
@@ -116,12 +145,13 @@ class Intake:
         from indexer.reading.description import describe
 
         path, listing = candidate.path, candidate.listing
+        retriable = not (listing or self._reference)
         try:
             description, digest = describe(candidate), digest_of(path)
         except UnreadableFile as error:
-            return Failed(self._owner, path, str(error))
+            return Failed(self._owner, path, str(error), retriable=retriable)
         except OSError as error:
-            return Failed(self._owner, path, error.strerror or str(error))
+            return Failed(self._owner, path, error.strerror or str(error), retriable=retriable)
         for warning in description.warnings:
             log.warning("%s: %s", path, warning)
         return Arrival(
@@ -141,7 +171,9 @@ class Intake:
     def _forget_mended(self, candidates: Sequence[Candidate]) -> None:
         """Forget the earlier failures of everything that is tried again, or lies above it."""
         with self._library.catalog.reading() as connection:
-            earlier = set(connection.scalars(select(tables.failures.c.path).filter_by(photo_id=None)))
+            earlier = set(
+                connection.scalars(select(tables.failures.c.path).filter_by(photo_id=None))
+            )
         if earlier:
             tried = {each.path for each in candidates}
             tried |= {each.listing.manifest for each in candidates if each.listing}

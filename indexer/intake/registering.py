@@ -89,6 +89,13 @@ class Registrar:
             result = self._create(arrival)
 
         keywords = [[keyword.name, *keyword.parents] for keyword in arrival.description.keywords]
+        if former and not arrival.description.complete:
+            # What could not be read this time was not removed.
+            earlier = select(sources.c.keywords).filter_by(
+                owner=arrival.owner, location=arrival.location
+            )
+            before = self._connection.execute(earlier).scalar_one()
+            keywords += [each for each in before if each not in keywords]
         source = {"photo_id": result.photo_id, "path": arrival.path, "keywords": keywords}
         source |= {name: getattr(arrival, name) for name in ("location", "owner", "signature")}
         upsert(self._connection, sources, [source])

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from indexer.errors import Unavailable
-from indexer.intake.adding import Found, Intake
+from indexer.intake.adding import Found, Intake, find
 from indexer.library import Library
-from indexer.reading.discovery import discover
 from indexer.reading.records import Candidate
 
 _LEAST_PAUSE_SECONDS = 2.0
@@ -34,7 +33,7 @@ class Watcher:
     def look(self) -> float:
         """Add what has changed and come to rest. Returns how long to wait before looking again."""
         started = time.monotonic()
-        found = {hash(each): each for each in discover(self._paths)}
+        found = {hash(each): each for each in find(self._library, self._paths)}
         pause = _PAUSE_PER_SECOND_OF_LOOKING * (time.monotonic() - started)
         fresh = {key: each for key, each in found.items() if key not in self._handled}
         ready = {key: each for key, each in fresh.items() if self._at_rest(key, each)}

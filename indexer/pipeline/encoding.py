@@ -35,7 +35,9 @@ def run(library: Library, claim: Claim) -> None:
         outcomes = list(pool.map(partial(_prepare, library, encoder), rows))
     failed = [each for each in outcomes if isinstance(each, Failed)]
     inputs = {
-        row.id: each for row, each in zip(rows, outcomes, strict=True) if not isinstance(each, Failed)
+        row.id: each
+        for row, each in zip(rows, outcomes, strict=True)
+        if not isinstance(each, Failed)
     }
     encoded = encoder.encode(list(inputs.values())) if inputs else []
 
@@ -56,8 +58,8 @@ def _prepare(library: Library, encoder: Encoder, photo: Row[Any]) -> NDArray[Any
     try:
         image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))
     except UnreadableFile as error:
-        log.warning("%s: %s", path, error)
-        return Failed(photo.owner, path, str(error), photo.id)
+        log.info("%s: %s", path, error)
+        return Failed(photo.owner, path, str(error), photo.id, retriable=True)
     if photo.standing != "reference":
         target = thumbnail_path(library.settings.library, photo.digest, "thumbnail")
         save_thumbnail(image, target, "thumbnail")

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterator
 from sqlalchemy import Connection, select
 
 from indexer.catalog import facts, jobs, rankings
-from indexer.catalog.jobs import Claim
+from indexer.catalog.jobs import Claim, Owed, Stage, Urgency
 from indexer.catalog.tables import batches, photos
 from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.search.interface import Change, Document, IndexMissing, Removal
 
 PHOTOS_AT_ONCE = 1000
+_REBUILT_ON_THE_SPOT = 2000
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,18 @@ def rebuild(library: Library) -> None:
     library.engine.rebuild(lambda: _read_all(library))
     with library.catalog.writing() as connection:
         facts.put(connection, "index", _place(library))
+
+
+def mend(library: Library) -> None:
+    """Rebuild a missing index for a search. That of a large library is left to its workers."""
+    with library.catalog.reading() as connection:
+        large = connection.scalar(select(photos.c.id).offset(_REBUILT_ON_THE_SPOT).limit(1))
+    if not (large and (library.broker or library.listeners)):
+        return rebuild(library)
+    with library.catalog.writing() as connection:
+        jobs.owe(connection, Stage.REINDEX, [Owed()], Urgency.WAITED_FOR)
+    library.wake()
+    raise Unavailable("The search index is being rebuilt. Try again in a while.")
 
 
 def require_index(library: Library) -> None:

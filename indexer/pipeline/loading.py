@@ -86,5 +86,8 @@ class Models:
     def _open(self, spec: str) -> Encoder:
         with self._lock:
             if not self._encoder or self._encoder[0] != spec:
-                self._encoder = spec, open_encoder(spec, self._settings.cache)
+                self._encoder = (
+                    spec,
+                    open_encoder(spec, self._settings.cache, self._settings.threads),
+                )
             return self._encoder[1]

@@ -3,9 +3,11 @@
 import logging
 import threading
 import time
+from dataclasses import replace
 from functools import cache
 
 from celery.signals import setup_logging, worker_ready
+from joblib import cpu_count
 
 from indexer.errors import Refused, Unavailable
 from indexer.library import Library
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 def run_worker(settings: Settings, concurrency: int) -> None:
     if not settings.broker_url:
         raise Refused("A worker needs TAGRANK_BROKER_URL. Without one, add and serve do the work.")
+    settings = replace(settings, threads=settings.threads or max(cpu_count() // concurrency, 1))
     # Closed again at once: connections must not cross the fork.
     with Library(settings) as library:
         library.models.choose_encoder()
@@ -50,7 +53,9 @@ def run_worker(settings: Settings, concurrency: int) -> None:
                 broker.wake()
             time.sleep(_SWEEP_SECONDS)
 
-    worker_ready.connect(lambda **_: threading.Thread(target=sweep, daemon=True).start(), weak=False)
+    worker_ready.connect(
+        lambda **_: threading.Thread(target=sweep, daemon=True).start(), weak=False
+    )
     # With a receiver here, Celery leaves the program's own logging alone.
     setup_logging.connect(lambda **_: None, weak=False)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -8,9 +8,11 @@ from collections.abc import Callable, Set
 from sqlalchemy import func, select
 
 from indexer.catalog import facts, tables
-from indexer.catalog.jobs import Stage, set_aside
+from indexer.catalog.jobs import Stage, Urgency, set_aside
 from indexer.errors import Unavailable
 from indexer.library import Library
+
+Report = Callable[[Counter[Stage]], object]
 
 _POLL_SECONDS = 0.3
 _PATIENCE_SECONDS = 30.0
@@ -21,22 +23,23 @@ log = logging.getLogger(__name__)
 def finish_work(
     library: Library,
     batch_ids: Set[int] | None = None,
-    report: Callable[[Counter[Stage]], object] = lambda _: None,
+    report: Report = lambda _: None,
+    least: Urgency = Urgency.UPKEEP,
 ) -> None:
-    """Without a broker, do all the work owed. With one, wait for that on `batch_ids`."""
+    """Without a broker, do the work owed, down to `least`. With one, wait for `batch_ids`."""
     if library.broker:
         library.wake()
-        _wait_for_workers(library, batch_ids, report)
-    elif _owed(library, None):
-        _work(library, report)
+        _wait_for_workers(library, batch_ids, least, report)
+    elif _owed(library, None, least):
+        _work(library, least, report)
 
 
-def _work(library: Library, report: Callable[[Counter[Stage]], object]) -> None:
+def _work(library: Library, least: Urgency, report: Report) -> None:
     # Slow to import, and not needed when nothing is owed.
     from indexer.pipeline.worker import Worker
 
-    worker = Worker(library)
-    while owed := _owed(library, None):
+    worker = Worker(library, least=least)
+    while owed := _owed(library, None, least):
         report(owed)
         # Counting a long queue after every step would cost more than the steps.
         count_at = time.monotonic() + owed.total() / 20_000
@@ -47,10 +50,10 @@ def _work(library: Library, report: Callable[[Counter[Stage]], object]) -> None:
 
 
 def _wait_for_workers(
-    library: Library, batch_ids: Set[int] | None, report: Callable[[Counter[Stage]], object]
+    library: Library, batch_ids: Set[int] | None, least: Urgency, report: Report
 ) -> None:
     last, warn_at = None, 0.0
-    while owed := _owed(library, batch_ids):
+    while owed := _owed(library, batch_ids, least):
         report(owed)
         if owed != last:
             last, warn_at = owed, time.monotonic() + _PATIENCE_SECONDS
@@ -60,15 +63,19 @@ def _wait_for_workers(
         time.sleep(_POLL_SECONDS + owed.total() / 100_000)
 
 
-def _owed(library: Library, batch_ids: Set[int] | None) -> Counter[Stage]:
+def _owed(library: Library, batch_ids: Set[int] | None, least: Urgency) -> Counter[Stage]:
     jobs = tables.jobs
     groups = [jobs.c.stage] if batch_ids is None else [jobs.c.stage, jobs.c.batch_id]
-    counts = select(func.count(), *groups).where(~set_aside()).group_by(*groups)
+    counts = (
+        select(func.count(), *groups).where(~set_aside(), jobs.c.urgency <= least).group_by(*groups)
+    )
     owed: Counter[Stage] = Counter()
     with library.catalog.reading() as connection:
         for count, stage, *batch in connection.execute(counts):
             if batch_ids is None or batch[0] is None or batch[0] in batch_ids:
                 owed[Stage(stage)] += count
+        if facts.get(connection, "model") is None and not owed.keys() - {Stage.RANK, Stage.TEACH}:
+            owed.clear()  # These wait for a model that is not owed this urgently.
         stuck = select(jobs.c.error).where(jobs.c.stage == Stage.TRAIN, set_aside())
         if (failed := connection.execute(stuck).first()) and not facts.get(connection, "model"):
             raise Unavailable(f"Training failed again and again: {failed.error or 'it crashed'}")

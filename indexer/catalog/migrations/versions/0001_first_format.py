@@ -149,6 +149,7 @@ def upgrade() -> None:
         sa.Column("path", sa.LargeBinary(), nullable=False),
         sa.Column("photo_id", sa.Integer(), nullable=True),
         sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("retriable", sa.Boolean(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
             ["photo_id"], ["photos.id"], name="failures_to_photos", ondelete="CASCADE"

@@ -1,0 +1,119 @@
+"""What an owner's vocabulary looks like, and which answers would teach a tag most."""
+
+import json
+from collections import Counter
+
+from sqlalchemy import func, select
+
+from indexer.access.likeness import Likeness
+from indexer.access.records import Count, Hit, Review, Vocabulary
+from indexer.access.searching import Searcher
+from indexer.access.spelling import Speller
+from indexer.access.viewing import Viewing
+from indexer.catalog import facts, tables
+from indexer.catalog.jobs import Stage, Urgency, set_aside
+from indexer.catalog.tables import jobs, photos, words
+from indexer.catalog.words import REFERENCE_PREFIX
+from indexer.names import one_tag
+from indexer.query.tree import And, Not, Owner, Query, Tag
+from tagger.ranking import CONFIDENT
+
+# The engines list the most confident first, so the least confident of these are looked for.
+_CONFIDENT_PHOTOS = 2000
+_EXAMPLES = 16
+_RECENT_PHOTOS = 200
+
+
+class Reviewer(Viewing):
+    def review(self, name: str, limit: int = 24) -> Review:
+        speller, (key, name) = Speller(self.library, self.viewer), one_tag(name)
+        if (meant := speller.keys(name)) and key not in meant:
+            key = meant[0]
+        said = tables.statements
+        with self.catalog.reading() as connection:
+            answers = select(said.c.photo_id, said.c.present).join(photos)
+            answers = answers.where(self.owns(said.c.owner), said.c.key == key)
+            answers = answers.where(photos.c.standing == "listed").order_by(said.c.version.desc())
+            answered = {id: present for id, present in connection.execute(answers)}
+        confirmed = [id for id, present in answered.items() if present]
+
+        searcher = Searcher(self.library, self.viewer)
+        shown = searcher.match(
+            self._own(Tag(key)), possible=False, sort="date", limit=_CONFIDENT_PHOTOS
+        )
+        unshown = searcher.match(
+            self._own(Tag(key), Not(Tag(key))), possible=True, sort="confidence", limit=limit
+        )
+        hits = sorted(shown.hits + unshown.hits, key=lambda hit: abs(hit.confidence - CONFIDENT))
+        doubtful = {hit.photo.id: hit for hit in hits if self._is_open(hit, answered)}
+        if len(doubtful) < limit:
+            for hit in self._like(confirmed[:_EXAMPLES], limit + len(answered)):
+                if self._is_open(hit, answered):
+                    doubtful.setdefault(hit.photo.id, hit)
+        return Review(
+            name=speller.names([key])[key] if meant else name,
+            doubtful=list(doubtful.values())[:limit],
+            confirmed=len(confirmed),
+            rejected=len(answered) - len(confirmed),
+            inferred=max(shown.total - len(confirmed), 0),
+            learning=self._is_learning(key),
+        )
+
+    def vocabulary(self, limit: int = 100) -> Vocabulary:
+        uses = func.sum(words.c.uses)
+        own = select(words.c.key, uses).where(self.owns(words.c.owner)).group_by(words.c.key)
+        own = own.where(~words.c.owner.startswith(REFERENCE_PREFIX))
+        with self.catalog.reading() as connection:
+            frequent = connection.execute(own.order_by(uses.desc(), words.c.key).limit(limit)).all()
+        important = self._important()[:limit]
+        names = Speller(self.library, self.viewer).names(
+            {*important, *(key for key, _ in frequent)}
+        )
+        return Vocabulary(
+            [Count(names[key], int(count)) for key, count in frequent],
+            [names[key] for key in important],
+        )
+
+    def suggestions(self, limit: int = 12) -> list[str]:
+        """The tags that the viewer has been typing lately."""
+        said = tables.statements
+        with self.catalog.reading() as connection:
+            recent = select(photos.c.id).filter_by(owner=self.acting_owner(connection))
+            recent = recent.where(photos.c.said.is_not(None)).order_by(photos.c.said.desc())
+            typed = select(said.c.key).where(said.c.photo_id.in_(recent.limit(_RECENT_PHOTOS)))
+            newest_first = typed.where(said.c.present).order_by(said.c.version.desc(), said.c.key)
+            keys = [key for key, _ in Counter(connection.scalars(newest_first)).most_common(limit)]
+        return list(Speller(self.library, self.viewer).names(keys).values())
+
+    def _own(self, *parts: Query) -> Query:
+        return And(parts if self.viewer is None else (*parts, Owner(self.viewer)))
+
+    def _is_open(self, hit: Hit, answered: dict[int, bool]) -> bool:
+        return hit.photo.id not in answered and self.viewer in (None, hit.photo.owner)
+
+    def _like(self, examples: list[int], most: int) -> list[Hit]:
+        """A new tag is on no list yet. The photos most like its examples are worth asking about."""
+        cosines = Likeness(self.library, self.viewer).near(examples, most)
+        with self.catalog.reading() as connection:
+            rows = self.rows(connection, cosines).values()
+        nearest = sorted(rows, key=lambda row: -cosines[row.id])
+        return [Hit(self.record(row), 0.0, 0.0) for row in nearest if row.standing == "listed"]
+
+    def _is_learning(self, key: str) -> bool:
+        urgent = select(jobs.c.stage, jobs.c.subject).where(self.owns(jobs.c.owner), ~set_aside())
+        urgent = urgent.where(jobs.c.stage.in_([Stage.TEACH, Stage.INDEX]))
+        with self.catalog.reading() as connection:
+            owed = connection.execute(urgent.where(jobs.c.urgency == Urgency.WAITED_FOR)).all()
+        return any(stage == Stage.INDEX or json.loads(subject)[1] == key for stage, subject in owed)
+
+    def _important(self) -> list[str]:
+        from indexer.catalog import examples
+        from tagger.pipeline import MAX_HISTORY
+
+        with self.catalog.reading() as connection:
+            if facts.get(connection, "model") is None:
+                return []
+            owner, encoder = self.acting_owner(connection), facts.get(connection, "encoder")
+            history = examples.histories(connection, encoder["name"], [owner], MAX_HISTORY)[owner]
+        tagger = self.library.models.tagger() if history else None
+        return tagger.important_tags(history) if tagger else []

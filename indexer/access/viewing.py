@@ -1,0 +1,72 @@
+"""Who may see and change which photos. Every other part of this package asks here."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, select, true
+
+from indexer.access.records import Photo
+from indexer.catalog import facts
+from indexer.catalog.sql import select_among
+from indexer.catalog.tables import batches, photos
+from indexer.errors import Forbidden, NotFound
+from indexer.library import Library
+
+
+class Viewing:
+    """A library as one person sees it. The viewer None is the operator, who owns everything."""
+
+    def __init__(self, library: Library, viewer: str | None) -> None:
+        self.library, self.viewer = library, viewer
+        self.catalog = library.catalog
+
+    def owns(self, owner: ColumnElement[Any]) -> ColumnElement[bool]:
+        return true() if self.viewer is None else owner == self.viewer
+
+    def sees_batch(self) -> ColumnElement[bool]:
+        return self.owns(batches.c.owner) | batches.c.shared
+
+    def acting_owner(self, connection: Connection) -> str:
+        """Whose photos the viewer's uploads become."""
+        return facts.get(connection, "default_owner") if self.viewer is None else self.viewer
+
+    def visible_photos(self) -> Select[Any]:
+        """Their own in any state, and those listed in shared batches."""
+        own = self.owns(photos.c.owner) & (photos.c.standing != "reference")
+        shared = batches.c.shared & (photos.c.standing == "listed")
+        return select(photos, batches.c.shared).join(batches).where(own | shared)
+
+    def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, Row[Any]]:
+        found = select_among(connection, self.visible_photos(), photos.c.id, ids)
+        return {row.id: row for row in found}
+
+    def row(self, connection: Connection, id: int) -> Row[Any]:
+        if row := self.rows(connection, [id]).get(id):
+            return row
+        raise NotFound(f"There is no photo {id}.")
+
+    def own_rows(self, connection: Connection, ids: Collection[int]) -> list[Row[Any]]:
+        """Raises unless the viewer may change every one of these photos."""
+        rows = self.rows(connection, ids)
+        for id in ids:
+            if id not in rows:
+                raise NotFound(f"There is no photo {id}.")
+            if self.viewer not in (None, rows[id].owner):
+                raise Forbidden(f"Only its owner can change photo {id}.")
+        return list(rows.values())
+
+    def record(self, row: Row[Any]) -> Photo:
+        return Photo(
+            id=row.id,
+            name=row.name,
+            path=self.library.locate(row.path),
+            media_type=row.media_type,
+            owner=row.owner,
+            taken=row.taken,
+            width=row.width,
+            height=row.height,
+            batch=row.batch_id,
+            shared=row.shared,
+            trashed=row.standing == "trashed",
+            uploaded=not row.path.is_absolute(),
+        )

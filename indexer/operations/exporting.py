@@ -1,0 +1,102 @@
+"""Everything that is known of each photo, to take elsewhere."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from indexer.access.browsing import Browser
+from indexer.access.records import TaggedPhoto
+from indexer.catalog import statements
+from indexer.catalog.tables import photos
+from indexer.library import Library
+from indexer.originals import find_original
+from indexer.reading.records import Keyword
+from tagger.lexicon import normal_form
+
+_PHOTOS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Exported:
+    tagged: TaggedPhoto
+    path: Path
+    # The keywords of its files, which know their parents.
+    keywords: Sequence[Keyword]
+    dropped: Sequence[str]
+
+    def row(self) -> dict[str, Any]:
+        """A line of `tagrank export`, which is also a line of a manifest."""
+        photo = self.tagged.photo
+        parents = {normal_form(each.name): each.parents for each in self.keywords if each.parents}
+        tags = [
+            {"name": tag.name, "confidence": tag.confidence, "source": tag.source}
+            for tag in self.tagged.tags
+        ]
+        for tag, line in zip(self.tagged.tags, tags, strict=True):
+            if tag.source == "owner" and (found := parents.get(normal_form(tag.name))):
+                line["parents"] = list(found)
+        return {
+            "id": photo.id,
+            "path": str(self.path),
+            "owner": photo.owner,
+            "taken": photo.taken.isoformat() if photo.taken else None,
+            "width": photo.width,
+            "height": photo.height,
+            "batch": photo.batch,
+            "shared": photo.shared,
+            "tags": tags,
+            "removed": self.tagged.removed,
+            "dropped": list(self.dropped),
+        }
+
+    def typed(self) -> list[Keyword]:
+        """The owner's tags. One that is only there as a parent is left to its children."""
+        names = {
+            normal_form(tag.name): tag.name for tag in self.tagged.tags if tag.source == "owner"
+        }
+        kept = [each for each in self.keywords if normal_form(each.name) in names]
+        covered = {normal_form(name) for each in kept for name in (each.name, *each.parents)}
+        from_files = [Keyword(names[normal_form(each.name)], each.parents) for each in kept]
+        others = [Keyword(name) for key, name in names.items() if key not in covered]
+        return list(dict.fromkeys([*from_files, *others]))
+
+    def inferred(self) -> list[str]:
+        return [tag.name for tag in self.tagged.tags if tag.confident and tag.source != "owner"]
+
+
+def export(library: Library) -> Iterator[Exported]:
+    """The listed photos by rising id, read in short transactions."""
+    browser, last = Browser(library, None), 0
+    listed = browser.visible_photos().where(photos.c.standing == "listed").order_by(photos.c.id)
+    while True:
+        with library.catalog.reading() as connection:
+            rows = connection.execute(listed.where(photos.c.id > last).limit(_PHOTOS_AT_ONCE)).all()
+            ids = [row.id for row in rows]
+            keywords = statements.load_keywords(connection, ids)
+            verdicts = statements.load_corrections(connection, ids)
+            tagged = browser.tagged(connection, rows)
+        if not rows:
+            return
+        for row, each in zip(rows, tagged, strict=True):
+            dropped = [said.name for said in verdicts[row.id] if said.verdict == "dropped"]
+            path = find_original(library, row) or each.photo.path
+            yield Exported(each, path, keywords[row.id], dropped)
+        last = ids[-1]
+
+
+class SidecarTags(NamedTuple):
+    typed: list[Keyword]
+    inferred: list[str]
+    removed: list[str]
+
+
+def merged_by_file(exported: Iterable[Exported]) -> dict[Path, SidecarTags]:
+    """A file has one sidecar, even if it is a photo of several owners."""
+    merged: dict[Path, SidecarTags] = {}
+    for photo in exported:
+        tags = merged.setdefault(photo.path, SidecarTags([], [], []))
+        tags.typed.extend(photo.typed())
+        tags.inferred.extend(photo.inferred())
+        tags.removed.extend([*photo.tagged.removed, *photo.dropped])
+    return merged

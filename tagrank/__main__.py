@@ -1,0 +1,3 @@
+from tagrank._cli import main
+
+main(prog_name="tagrank")

@@ -1,0 +1,50 @@
+"""The command line. Each command imports what it needs, so that the others start quickly."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from indexer.errors import Refused, TagrankError
+from tagrank._cli.logs import set_up_logging
+
+_MODULES = {
+    "serve": "serve",
+    "add": "add",
+    "search": "search",
+    "export": "export",
+    "status": "upkeep",
+    "evaluate": "evaluate",
+    "user": "accounts",
+    "token": "accounts",
+    "worker": "serve",
+    "reindex": "upkeep",
+    "backup": "upkeep",
+    "restore": "upkeep",
+    "doctor": "upkeep",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        return getattr(import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TagrankError as error:
+            failure = click.ClickException(str(error))
+            failure.exit_code = 2 if isinstance(error, Refused) else 1
+            raise failure from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tagrank")
+def main() -> None:
+    """Photo search that learns from your own tags."""
+    set_up_logging()

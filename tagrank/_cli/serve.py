@@ -1,0 +1,50 @@
+"""The commands that keep running: `tagrank serve` and `tagrank worker`."""
+
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import click
+
+from tagrank._cli.common import open_library
+
+
+@click.command()
+@click.argument(
+    "folders", metavar="[FOLDER]...", nargs=-1, type=click.Path(exists=True, path_type=Path)
+)
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="H")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), metavar="P")
+def serve(folders: tuple[Path, ...], host: str, port: int) -> None:
+    """Run the web app, and keep up with the photos in these folders."""
+    from indexer.intake.watching import watching
+    from indexer.pipeline.background import working
+    from webui.server import listening
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        library = stack.enter_context(open_library())
+        library.models.choose_encoder()
+        server = stack.enter_context(listening(library, host, port))
+        if not library.broker:
+            stack.enter_context(working(library))
+        if folders:
+            stack.enter_context(watching(library, folders))
+        server.run()
+
+
+@click.command()
+@click.option(
+    "--concurrency",
+    default=2,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes, which share the cores. Each holds the models in memory.",
+)
+def worker(concurrency: int) -> None:
+    """Run a Celery worker."""
+    from indexer.pipeline.tasks import run_worker
+    from indexer.settings import Settings
+
+    run_worker(Settings.from_environment(), concurrency)

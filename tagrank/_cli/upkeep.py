@@ -1,0 +1,103 @@
+"""The commands for looking after a library."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.errors import Unavailable
+from tagrank._cli.common import counted, finish_with_progress, one_line, open_library
+
+if TYPE_CHECKING:
+    from indexer.library import Library
+
+
+@click.command()
+@click.option("--retry", is_flag=True, help="First try the failed files again.")
+def status(retry: bool) -> None:
+    """Show the work owed, and what failed and why."""
+    from indexer.access.monitoring import Monitor
+
+    with open_library() as library:
+        monitor = Monitor(library, None)
+        if retry and monitor.retry():
+            finish_with_progress(library)
+        now = monitor.status(limit=None)
+    click.echo(f"{counted(now.photos, 'photo')} in {library.settings.library}")
+    if now.queue:
+        owed = ", ".join(f"{count:,} {stage}" for stage, count in now.queue.items())
+        click.echo(f"{now.waiting:,} waiting for tags. Work owed: {owed}")
+    if now.obstacle:
+        click.echo(f"Held up: {one_line(now.obstacle)}")
+    click.echo(f"{now.failed:,} failed")
+    for failure in now.failures:
+        click.echo(one_line(f"  {failure.file}: {failure.cause}"))
+
+
+@click.command()
+def reindex() -> None:
+    """Rebuild the search index, and the features too if the encoder changed."""
+    from indexer.pipeline.indexing import rebuild
+
+    with open_library() as library:
+        library.models.choose_encoder()
+        rebuild(library)
+        finish_with_progress(library)
+    click.echo("The search index is up to date.", err=True)
+
+
+@click.command()
+@click.argument("folder", type=Path)
+def backup(folder: Path) -> None:
+    """Copy the catalog and the uploads into a new folder. Safe while Tagrank runs."""
+    from indexer.operations.backups import back_up
+
+    with open_library() as library:
+        click.echo(f"Backed up {counted(back_up(library, folder), 'photo')}.", err=True)
+
+
+@click.command()
+@click.argument("folder", type=Path)
+def restore(folder: Path) -> None:
+    """Fill an empty library from a backup, on either database."""
+    from indexer.operations import backups
+
+    with open_library() as library:
+        count = backups.restore(library, folder)
+        if library.broker:
+            library.wake()
+        else:
+            finish_with_progress(library)
+    click.echo(f"Restored {counted(count, 'photo')}.", err=True)
+
+
+@click.command()
+def doctor() -> None:
+    """Check the services, the files, and the search index against the catalog."""
+    healthy = True
+    with open_library() as library:
+        for part, problem in _examine(library):
+            click.echo(f"{part:8} {one_line(problem or 'ok')}")
+            healthy &= problem is None
+    if not healthy:
+        sys.exit(1)
+
+
+def _examine(library: "Library") -> Iterator[tuple[str, str | None]]:
+    from indexer.access.monitoring import Monitor
+    from indexer.operations.health import check_services, compare_index, missing_files
+
+    yield from check_services(library).items()
+    try:
+        wrong = len(compare_index(library))
+        problem = f"It is wrong about {counted(wrong, 'photo')}. Run `tagrank reindex`."
+        yield "index", problem if wrong else None
+    except Unavailable as error:
+        yield "index", str(error)
+    missing = missing_files(library)
+    yield "files", f"{len(missing):,} missing, such as {missing[0]}" if missing else None
+    now = Monitor(library, None).status(limit=0)
+    yield "queue", now.obstacle
+    yield "failures", f"{now.failed:,}, which `tagrank status` lists" if now.failed else None

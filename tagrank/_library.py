@@ -1,0 +1,125 @@
+"""The Python API: what the command line does, for a program."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from more_itertools import always_iterable
+
+from indexer import library, settings
+from indexer.errors import Refused
+
+
+@dataclass(frozen=True, kw_only=True)
+class Added:
+    added: int
+    updated: int
+    unchanged: int
+    skipped: int
+    failed: list[tuple[Path, str]]  # each file with its cause
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    id: int
+    path: Path
+    owner: str
+    taken: datetime | None
+    score: float  # −τ + 1/n
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tag:
+    name: str
+    confidence: float
+    source: str  # "owner", "batch", "visual" or "personal"
+
+
+class Library:
+    """The library in `folder`, or else the one that the settings name. It sees every owner."""
+
+    def __init__(self, folder: str | PathLike[str] | None = None) -> None:
+        self._library = library.Library(settings.Settings.from_environment(library=folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._library.close()
+
+    def add(self, *paths: str | PathLike[str], owner: str | None = None) -> Added:
+        """Add photos, folders or manifests, and wait until they are tagged and searchable."""
+        from indexer.intake.adding import Intake, find
+        from indexer.pipeline.waiting import finish_work
+
+        self._library.models.choose_encoder()
+        intake = Intake(self._library, owner)
+        intake.register(intake.select_changed(find(self._library, map(Path, paths))))
+        finish_work(self._library, intake.awaited_batches())
+        tally = intake.conclude()
+        return Added(**{**vars(tally), "failed": [(f.path, f.cause) for f in tally.failed]})
+
+    def search(
+        self,
+        query: str,
+        *,
+        possible: bool = False,
+        sort: Literal["relevance", "confidence", "date"] = "relevance",
+        limit: int = 50,
+    ) -> list[Hit]:
+        """The confident matches, and with `possible` the others too. A limit of 0 is no limit."""
+        from indexer.access.searching import Searcher
+
+        if sort not in ("relevance", "confidence", "date") or limit < 0:
+            raise Refused("Sort by relevance, confidence or date, with a limit of 0 or more.")
+        searcher = Searcher(self._library, None)
+        return [
+            Hit(
+                id=hit.photo.id,
+                path=hit.photo.path,
+                owner=hit.photo.owner,
+                taken=hit.photo.taken,
+                score=hit.score,
+                confidence=hit.confidence,
+            )
+            for results in searcher.search_all(query, possible=possible, sort=sort, limit=limit)
+            for hit in results.hits
+        ]
+
+    def tags(self, photo_id: int) -> list[Tag]:
+        """A photo's whole ranked list, best first."""
+        from indexer.access.browsing import Browser
+
+        ranked = Browser(self._library, None).photo(photo_id).tags
+        return [Tag(name=tag.name, confidence=tag.confidence, source=tag.source) for tag in ranked]
+
+    def correct(
+        self,
+        photo_ids: int | Iterable[int],
+        *,
+        add: str | Iterable[str] = (),
+        remove: str | Iterable[str] = (),
+    ) -> None:
+        """Add and remove tags as their owner would, and wait until other photos have learned."""
+        from indexer.access.editing import Editor
+        from indexer.catalog.jobs import Urgency
+        from indexer.pipeline.waiting import finish_work
+
+        ids = set(always_iterable(photo_ids))
+        Editor(self._library, None).tag(
+            ids, add=always_iterable(add), remove=always_iterable(remove)
+        )
+        finish_work(self._library, least=Urgency.WAITED_FOR)
+
+    def export(self) -> Iterator[dict[str, Any]]:
+        """The lines of `tagrank export`."""
+        from indexer.operations.exporting import export
+
+        return (photo.row() for photo in export(self._library))
