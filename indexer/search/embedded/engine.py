@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from more_itertools import chunked
 
-from indexer.search.chunks import in_chunks
 from indexer.search.embedded import database, writing
 from indexer.search.embedded.searching import Searcher
 from indexer.search.embedded.snapshot import Snapshot
@@ -51,7 +51,7 @@ class EmbeddedEngine:
             yield from db.execute("SELECT id, version FROM versions WHERE segment ORDER BY id")
 
     def write(self, changes: Iterable[Change]) -> None:
-        for chunk in in_chunks(changes, _CHUNK):
+        for chunk in chunked(changes, _CHUNK):
             with self._turn_to_write():
                 with suppress(IndexMissing):
                     _apply(self._index("next"), chunk)
@@ -62,7 +62,7 @@ class EmbeddedEngine:
             if not self._usable("next"):
                 self._start_next()
             new = self._index("next")
-        for chunk in in_chunks(read_all(), _CHUNK):
+        for chunk in chunked(read_all(), _CHUNK):
             with self._turn_to_write():
                 if self._swapped_in(new):
                     return

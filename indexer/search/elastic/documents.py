@@ -1,0 +1,114 @@
+"""A photo as the server holds it. docs/elasticsearch.md describes each field."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+from elasticsearch import dsl
+
+from indexer.search.folding import fold
+from indexer.search.interface import Change, Removal
+from indexer.search.ordering import confidence_steps
+from tagger.ranking import MAX_TAGS, RankedTag
+
+# Raise this when the fields, the order script or the folding of names change.
+FORMAT = 1
+# Scores cannot be negative, so a tag at rank τ is stored as OFFSET − τ.
+OFFSET = MAX_TAGS + 1
+# Sorts before any character of a tag.
+LABEL_SEPARATOR = "\t"
+# A rank feature has to be above zero.
+_LEAST_PROBABILITY = 1e-4
+
+
+def mapping() -> dict[str, Any]:
+    fields = {
+        "id": dsl.Long(),
+        "removed": dsl.Boolean(),
+        "owner": dsl.Keyword(),
+        "owner_folded": dsl.Keyword(doc_values=False),
+        "shared": dsl.Boolean(),
+        "batch": dsl.Long(),
+        "taken": dsl.Date(format="strict_date_hour_minute_second"),
+        "year": dsl.Short(),
+        "untagged": dsl.Boolean(),
+        "n": dsl.Short(),
+        "ranks": dsl.RankFeatures(),
+        "confident": dsl.RankFeatures(),
+        "afsvm": dsl.RankFeatures(),
+        "refined": dsl.RankFeatures(),
+        "personal": dsl.RankFeatures(),
+        "labels": dsl.Keyword(),
+        "packed": dsl.Binary(doc_values=True),
+    }
+    return {
+        "dynamic": "strict",
+        "_source": {"excludes": ["owner_folded", "labels", "packed"]},
+        "properties": {name: field.to_dict() for name, field in fields.items()},
+    }
+
+
+def source(change: Change) -> dict[str, Any]:
+    # The server forgets a deleted document's version after a minute. A tombstone keeps it.
+    if isinstance(change, Removal):
+        return {"id": change.id, "removed": True}
+    ranking, taken = change.ranking, change.taken
+    ranks = _ranks([tag.key for tag in ranking.tags])
+    confident = [tag.key for tag in ranking.tags if tag.confident]
+    return {
+        "id": change.id,
+        "removed": False,
+        "owner": change.owner,
+        "owner_folded": fold(change.owner),
+        "shared": change.shared,
+        "batch": change.batch,
+        "taken": taken and taken.replace(tzinfo=None).isoformat(timespec="seconds"),
+        "year": taken and taken.year,
+        "untagged": change.untagged,
+        "n": len(ranking.tags),
+        "ranks": ranks,
+        "confident": {name: ranks[name] for name in map(feature, confident)},
+        "afsvm": {
+            feature(key): max(_LEAST_PROBABILITY, round(float(probability), 4))
+            for key, probability in ranking.afsvm.items()
+        },
+        "refined": _ranks(ranking.refined),
+        "personal": _ranks(ranking.personal),
+        "labels": list(map(label, confident)),
+        "packed": _packed(ranking.tags),
+    }
+
+
+@lru_cache(maxsize=1 << 16)
+def feature(key: str) -> str:
+    """A tag as the name of a rank feature, where a dot would start a subfield."""
+    return key.replace("%", "%25").replace(".", "%2E")
+
+
+@lru_cache(maxsize=1 << 16)
+def label(key: str) -> str:
+    """A tag as it is counted: folded first, so that the server can match a prefix and sort."""
+    return fold(key) + LABEL_SEPARATOR + key
+
+
+@lru_cache(maxsize=1 << 16)
+def digest(key: str) -> bytes:
+    return blake2b(key.encode(), digest_size=6).digest()
+
+
+def _ranks(keys: Sequence[str]) -> dict[str, int]:
+    return dict(zip(map(feature, keys), range(OFFSET - 1, 0, -1), strict=False))
+
+
+def _packed(tags: Iterable[RankedTag]) -> str:
+    """The list for order.painless, since a script cannot read rank features.
+
+    Each tag takes eight bytes: its digest, then twice its confidence, plus one if it is confident.
+    """
+    entries = [
+        digest(tag.key) + (confidence_steps(tag.confidence) << 1 | tag.confident).to_bytes(2)
+        for tag in tags
+    ]
+    return b64encode(b"".join(entries)).decode()

@@ -1,0 +1,44 @@
+"""A small library's look-ups, and text that is nearly a query."""
+
+from hypothesis import strategies as st
+
+from tagger.lexicon import normal_form
+
+
+class Lookups:
+    def __init__(self, keys):
+        self.keys = set(keys)
+
+    def tag_keys(self, name):
+        return list({normal_form(name)} & self.keys)
+
+    def text_matches(self, phrase):
+        return {len(phrase): 0.9, 50: 0.6}
+
+    def similar_photos(self, photo):
+        return {photo + 1: 0.8}
+
+
+_terms = st.sampled_from(
+    [
+        *"dog Dogs cat hot sky * 猫 -5° -dog sunset owner:ann batch:1 similar:7".split(),
+        *"is:untagged taken:2019 taken:..1969 taken:9999.. taken:0001-01..2019-02".split(),
+        '"st. ives"',
+    ]
+)
+_syntax = st.sampled_from([*'( ) " “ ” „ - \\ : .. OR AND owner: taken: is: similar:'.split(), " "])
+_well_formed = st.recursive(
+    _terms,
+    lambda inner: (
+        st.builds("{} {}".format, inner, inner)
+        | st.builds("{} OR {}".format, inner, inner)
+        | st.builds("{}({})".format, st.sampled_from(["", "-"]), inner)
+    ),
+    max_leaves=8,
+)
+_jumbled = st.builds(
+    str.join,
+    st.sampled_from(["", " "]),
+    st.lists(_well_formed | _syntax | st.text(st.characters(), max_size=3), max_size=8),
+)
+queries_as_typed = _well_formed | _jumbled
