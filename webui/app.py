@@ -5,7 +5,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import IntegerConverter, Map
 
 from indexer.library import Library
-from webui import api, errors, guards, identity, operations, pages
+from webui import api, assets, errors, guards, identity, operations, pages
 from webui.context import Site
 from webui.limits import MAX_BODY_BYTES, MAX_FORM_PARTS, MAX_ID
 from webui.settings import WebSettings
@@ -20,7 +20,7 @@ def create_app(
 ) -> Flask:
     """`exposed` says that other machines can connect, so that an account is always needed."""
     settings = settings or WebSettings()
-    app = Flask(__package__)
+    app = Flask(__package__, static_folder=None)
     app.extensions["tagrank"] = Site(library, settings, exposed or settings.exposed, setup_code)
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_PARTS=MAX_FORM_PARTS)
     app.url_map.converters["id"] = _IdConverter
@@ -34,6 +34,7 @@ def create_app(
     app.before_request(identity.identify)
     app.after_request(guards.add_headers)
     api.install(app)
+    assets.install(app)
     pages.install(app)
     # Last, since it replaces the handler that the API's library installs.
     errors.install(app)

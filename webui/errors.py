@@ -66,4 +66,4 @@ def _respond(status: int, message: str, **details: Any) -> Response:
 
 
 def _wants_page() -> bool:
-    return not request.path.startswith(("/api/", "/fragments/", "/metrics"))
+    return not request.path.startswith(("/api/", "/metrics"))

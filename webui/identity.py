@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from flask import Response, after_this_request, current_app, g, request
+from werkzeug import wrappers
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
@@ -24,8 +25,7 @@ def public(view: View) -> View:
 
 
 def identify() -> None:
-    view = current_app.view_functions.get(request.endpoint or "")
-    if request.endpoint == "static" or view in _public_views:
+    if current_app.view_functions.get(request.endpoint or "") in _public_views:
         return
     if found := _token_holder() or _session_holder():
         g.user = found
@@ -62,7 +62,7 @@ def sign_in(name: str) -> None:
         return response
 
 
-def sign_out(response: Response) -> None:
+def sign_out(response: wrappers.Response) -> None:
     accounts().end_session(request.cookies.get(_cookie_name(), ""))
     response.delete_cookie(_cookie_name(), **_cookie_rules())
 

@@ -1,6 +1,6 @@
 """Reads and validates a request's arguments, for pages and the API alike."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, get_args
 
 from flask import Request
@@ -10,6 +10,7 @@ from werkzeug.datastructures import CombinedMultiDict
 
 from indexer.access.records import Sort
 from indexer.errors import Refused
+from webui.identity import View
 from webui.limits import MAX_ID, MAX_TEXT
 
 
@@ -69,6 +70,11 @@ class Parser(FlaskParser):
 
 
 parser = Parser()
+
+
+def arguments(schema: Schema) -> Callable[[View], View]:
+    """Passes a page's query string to its view, as keywords."""
+    return parser.use_kwargs(schema, location="query")
 
 
 def _sentences(problems: Any, place: str) -> Iterator[str]:

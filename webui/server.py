@@ -21,12 +21,6 @@ from webui.settings import WebSettings
 THREADS = 8
 
 
-def serve(library: Library, host: str, port: int) -> None:
-    """Answers requests until it is interrupted."""
-    with listening(library, host, port) as server:
-        server.run()
-
-
 @contextmanager
 def listening(library: Library, host: str, port: int) -> Iterator[Any]:
     """A waitress server that holds its port and has said where it is, ready to `run`."""

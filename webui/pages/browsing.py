@@ -1,0 +1,55 @@
+"""The front page, the batches and one photo."""
+
+from flask import Blueprint, render_template
+
+from indexer.access.records import Count, Photo
+from indexer.query import QueryError, quote
+from webui.api.schemas import id_cursor
+from webui.context import browser, searcher
+from webui.parsing import IdCursor, Query, arguments
+
+blueprint = Blueprint("browsing", __name__)
+
+BATCHES_A_PAGE = 36
+_TAGS_WITH_COVERS, _LEADING_TAGS = 12, 36
+
+
+@blueprint.get("/")
+def home() -> str:
+    tags = searcher().complete("", _LEADING_TAGS)
+    return render_template(
+        "home.html",
+        covered=_with_covers(tags[:_TAGS_WITH_COVERS]),
+        tags=tags[_TAGS_WITH_COVERS:],
+        batches=browser().batches(12, None),
+    )
+
+
+@blueprint.get("/batches")
+@arguments(IdCursor())
+def batches(cursor: int | None) -> str:
+    page = browser().batches(BATCHES_A_PAGE, cursor)
+    return render_template("batches.html", batches=page, cursor=id_cursor(page, BATCHES_A_PAGE))
+
+
+@blueprint.get("/photos/<id:photo_id>")
+@arguments(Query(only=["q"]))
+def photo(photo_id: int, q: str) -> str:
+    tagged = browser().photo(photo_id)
+    try:
+        reasons = searcher().explain(q, photo_id) if q and not tagged.photo.trashed else []
+    except QueryError:
+        reasons = []
+    batch = None if tagged.photo.trashed else browser().batch(tagged.photo.batch)
+    return render_template("photo.html", **vars(tagged), reasons=reasons, batch=batch, q=q)
+
+
+def _with_covers(tags: list[Count]) -> list[tuple[Count, Photo]]:
+    """Each tag with its best photo that no tag before it has taken, if there is one."""
+    covered: list[tuple[Count, Photo]] = []
+    for tag in tags:
+        best = [hit.photo for hit in searcher().search(quote(tag.name), limit=4).hits]
+        taken = [photo for _, photo in covered]
+        if best:
+            covered.append((tag, min(best, key=taken.count)))
+    return covered

@@ -1,0 +1,36 @@
+"""The trash, the queue, one's account and the help."""
+
+from flask import Blueprint, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from webui.api.schemas import id_cursor
+from webui.context import accounts, browser, monitor, user
+from webui.pages.search import PHOTOS_A_PAGE
+from webui.parsing import IdCursor, arguments
+
+blueprint = Blueprint("managing", __name__)
+
+
+@blueprint.get("/trash")
+@arguments(IdCursor())
+def trash(cursor: int | None) -> str:
+    page = browser().trash(PHOTOS_A_PAGE, cursor)
+    return render_template("trash.html", photos=page, cursor=id_cursor(page, PHOTOS_A_PAGE))
+
+
+@blueprint.get("/status")
+def status() -> str:
+    return render_template("status.html", status=monitor().status())
+
+
+@blueprint.get("/account")
+def account() -> ResponseReturnValue:
+    if not (current := user()):
+        return redirect(url_for("sessions.setup"))
+    users = accounts().users() if current.admin else []
+    return render_template("account.html", tokens=accounts().tokens(current.name), users=users)
+
+
+@blueprint.get("/help")
+def guide() -> str:
+    return render_template("help.html")

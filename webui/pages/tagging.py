@@ -1,0 +1,33 @@
+"""The pages on which an owner teaches the library: vocabulary, review and upload."""
+
+from flask import Blueprint, render_template, request
+
+from webui.context import reviewer, searcher
+from webui.limits import MAX_UPLOAD_REQUEST_BYTES
+from webui.parsing import TagName, arguments
+
+blueprint = Blueprint("tagging", __name__)
+
+PHOTOS_A_ROUND = 24
+
+
+@blueprint.get("/tags")
+def vocabulary() -> str:
+    return render_template(
+        "tags.html",
+        vocabulary=reviewer().vocabulary(50),
+        leading=searcher().complete("", 24),
+        renamed=request.args.get("rename", ""),
+    )
+
+
+@blueprint.get("/review")
+@arguments(TagName())
+def review(tag: str) -> str:
+    return render_template("review.html", review=reviewer().review(tag, PHOTOS_A_ROUND))
+
+
+@blueprint.get("/upload")
+def upload() -> str:
+    suggestions = reviewer().suggestions(12)
+    return render_template("upload.html", suggestions=suggestions, limit=MAX_UPLOAD_REQUEST_BYTES)

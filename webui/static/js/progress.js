@@ -1,0 +1,38 @@
+// Shows in the header how much is left to tag, and keeps pages that follow it up to date.
+import { counted, emit, sleep } from "./dom.js";
+import { refresh } from "./live.js";
+import { get, Problem } from "./server.js";
+
+const BUSY_MILLISECONDS = 2000;
+const IDLE_MILLISECONDS = 10000;
+
+const pill = document.getElementById("progress");
+let last;
+
+async function look() {
+  const status = await get("status");
+  const failed = status.obstacle ? "Tagging is held up" : "";
+  pill.textContent = failed || (status.waiting ? `Tagging ${counted(status.waiting, "photo")}…` : "");
+  pill.hidden = !pill.textContent;
+
+  const now = JSON.stringify(status);
+  const changed = last !== undefined && now !== last;
+  last = now;
+  if (changed) emit("progressed");
+  if (changed && document.querySelector("[data-follows-progress]")) await refresh();
+  return !status.photos || Object.values(status.queue).some(Boolean);
+}
+
+/** A server that is away for a moment is not worth a message that nobody asked for. */
+function ignoreProblem(error) {
+  if (!(error instanceof Problem)) throw error;
+}
+
+async function watch() {
+  while (true) {
+    const busy = document.hidden || (await look().catch(ignoreProblem));
+    await sleep(busy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
+  }
+}
+
+watch();
