@@ -1,14 +1,104 @@
-"""A photo's size, date and keywords."""
+"""A photo's size, date and keywords, from the file, its companions and its listing."""
 
-from PIL import Image
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
 
-from indexer.reading.records import Candidate, Description, UnreadableFile
+from PIL.ExifTags import Base
+
+from indexer.names import MAX_NAME_LENGTH
+from indexer.reading import exif, iptc, xmp
+from indexer.reading.dates import most_trusted, wall_clock
+from indexer.reading.headers import Header, open_photo
+from indexer.reading.keywords import MAX_KEYWORDS, clean, reconcile, unite, within_limits
+from indexer.reading.records import Candidate, Description, Keyword
+from indexer.reading.services import read_service_json
+
+_MEDIA_TYPES = {"raw": "image/x-dcraw"}
 
 
 def describe(candidate: Candidate) -> Description:
-    keywords = candidate.listing.keywords if candidate.listing else ()
-    try:
-        with Image.open(candidate.path) as image:
-            return Description(*image.size, Image.MIME[image.format or ""], None, keywords)
-    except OSError as error:
-        raise UnreadableFile(str(error)) from error
+    with open_photo(candidate.path) as (_, header):
+        found = _Findings(faults=header.faults)
+        if listing := candidate.listing:
+            found.keywords += listing.keywords
+            found.removed += listing.removed
+            found.captured.append(listing.taken)
+        # In the order in which their dates are trusted: a sidecar holds corrections, and a
+        # service knows less of the wall clock than the camera does.
+        for sidecar in (each for each in candidate.companions if each.suffix.lower() == ".xmp"):
+            found.read_sidecar(sidecar)
+        found.read_embedded(header)
+        for record in (each for each in candidate.companions if each.suffix.lower() == ".json"):
+            found.read_service(record)
+
+    keywords, warnings = within_limits(unite(found.keywords))
+    removed = [name for name in map(clean, found.removed) if 0 < len(name) <= MAX_NAME_LENGTH]
+    return Description(
+        *header.upright_size,
+        media_type=_MEDIA_TYPES.get(header.format, f"image/{header.format}"),
+        taken=most_trusted(found.captured + found.digitized),
+        keywords=keywords,
+        warnings=(*found.faults, *warnings),
+        removed=tuple(dict.fromkeys(removed))[:MAX_KEYWORDS],
+        complete=not found.faults,
+    )
+
+
+@dataclass
+class _Findings:
+    faults: list[str]
+    keywords: list[Keyword] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    captured: list[datetime | None] = field(default_factory=list)
+    digitized: list[datetime | None] = field(default_factory=list)
+
+    def read_sidecar(self, path: Path) -> None:
+        said = xmp.Xmp()
+        with self._trying(f"its sidecar {path.name}"), path.open("rb") as file:
+            said.take(xmp.parse_leniently(file.read(xmp.MAX_XMP_BYTES + 1)))
+        self._take(said)
+
+    def read_embedded(self, header: Header) -> None:
+        said = xmp.Xmp()
+        for packet in header.xmp:
+            if packet.strip(b"\0 \r\n"):
+                with self._trying("its XMP block"):
+                    said.take(xmp.parse_leniently(packet))
+        said.flat += _new_in_windows(exif.windows_keywords(header.tags), said.flat)
+        with self._trying("its IPTC block"):
+            records = iptc.read_records(header.iptc)
+            leaves = [path.rpartition("|")[2] for path in said.paths["|"]]
+            said.flat += iptc.keywords(records, (said.flat + leaves)[:MAX_KEYWORDS])
+            said.captured.append(iptc.created(records))
+        self.captured += [wall_clock(header.tags.get(Base.DateTimeOriginal)), header.taken]
+        self.digitized.append(wall_clock(header.tags.get(Base.DateTimeDigitized)))
+        self._take(said)
+
+    def read_service(self, path: Path) -> None:
+        with self._trying(path.name):
+            names, taken = read_service_json(path)
+            self.keywords += reconcile(names, {"|": [], "/": []})
+            self.captured.append(taken)
+
+    def _take(self, said: xmp.Xmp) -> None:
+        self.keywords += reconcile(said.flat, said.paths)
+        self.removed += said.removed
+        self.captured += map(wall_clock, said.captured)
+        self.digitized += map(wall_clock, said.digitized)
+
+    @contextmanager
+    def _trying(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            self.faults.append(f"{what} could not be read: {cause}")
+
+
+def _new_in_windows(names: list[str], known: list[str]) -> list[str]:
+    """Some tools copy the other keywords into Windows' field as one, joined by commas."""
+    cleaned = set(map(clean, known))
+    return [name for name in names if not cleaned.issuperset(map(clean, name.split(",")))]

@@ -1,0 +1,68 @@
+"""A PNG file's metadata. Pillow would decode all pixels to reach the chunks behind them."""
+
+import io
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from indexer.reading.xmp import MAX_XMP_BYTES
+
+_MOST_CHUNKS = 1_000_000
+# ImageMagick and exiv2 keep a block as hexadecimal text under one of the "Raw profile" names.
+_KINDS = {
+    b"XML:com.adobe.xmp": "xmp",
+    b"Raw profile type xmp": "xmp",
+    b"Raw profile type exif": "exif",
+    b"Raw profile type APP1": "exif",
+    b"Raw profile type iptc": "iptc",
+    b"Raw profile type 8bim": "iptc",
+}
+
+
+def size(file: IO[bytes]) -> tuple[int, int]:
+    file.seek(12)
+    name, width, height = struct.unpack(">4sII", file.read(12))
+    if name != b"IHDR":
+        raise ValueError("it has no header")
+    return width, height
+
+
+def blocks(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
+    """The first "exif", "xmp" and "iptc" block."""
+    seen = set()
+    for name, data in _metadata_chunks(file):
+        keyword, _, text = data.partition(b"\0")
+        kind = "exif" if name == b"eXIf" else _KINDS.get(keyword)
+        if kind is None or kind in seen:
+            continue
+        block = data if name == b"eXIf" else _unpack(name, text)
+        if keyword.startswith(b"Raw profile"):
+            block = bytes.fromhex(block.split(None, 2)[-1].decode("ascii"))
+        seen.add(kind)
+        yield kind, block
+
+
+def _metadata_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    file.seek(8)
+    for _ in range(_MOST_CHUNKS):
+        head = file.read(8)
+        length, name = int.from_bytes(head[:4]), head[4:]
+        if len(head) < 8 or name == b"IEND":
+            return
+        data = b""
+        if name in (b"eXIf", b"iTXt", b"tEXt", b"zTXt"):
+            yield name, (data := file.read(min(length, MAX_XMP_BYTES + 2**10)))
+        file.seek(length - len(data) + 4, io.SEEK_CUR)
+
+
+def _unpack(name: bytes, text: bytes) -> bytes:
+    compressed = name == b"zTXt" or (name == b"iTXt" and text.startswith(b"\1"))
+    if name == b"iTXt":
+        text = text[2:].split(b"\0", 2)[-1]
+    elif name == b"zTXt":
+        text = text[1:]
+    try:
+        return zlib.decompressobj().decompress(text, MAX_XMP_BYTES + 1) if compressed else text
+    except zlib.error as error:
+        raise ValueError("a compressed text is damaged") from error

@@ -1,0 +1,61 @@
+"""RAW files, through the preview that the camera put into them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import IO, Any
+
+from PIL import Image
+from PIL.ExifTags import Base
+
+from indexer.reading.exif import Tags
+from indexer.reading.formats import RAW_NEEDS_EXTRA, reads_raw
+from indexer.reading.jpeg import Jpeg
+from indexer.reading.records import UnreadableFile
+
+# EXIF's orientation for each of LibRaw's flips.
+_ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
+_SENSOR_DATA = (32803, 34892)
+
+
+def is_raw(tags: Tags) -> bool:
+    """Whether a TIFF file holds sensor data, at its top or below a thumbnail."""
+    below_thumbnail = tags.get(Base.NewSubfileType) == 1 and Base.SubIFDs in tags
+    at_top = tags.get(Base.PhotometricInterpretation) in _SENSOR_DATA
+    return Base.DNGVersion in tags or below_thumbnail or at_top
+
+
+def measure(file: IO[bytes]) -> tuple[int, int, int, datetime | None]:
+    """Width and height as stored, the orientation, and the time of capture."""
+    with _opened(file) as raw:
+        taken = raw.other.timestamp
+        known = taken if taken and taken.timestamp() > 0 else None
+        return raw.sizes.width, raw.sizes.height, _ORIENTATIONS[raw.sizes.flip & 7], known
+
+
+def preview(file: IO[bytes]) -> Image.Image:
+    """The largest preview, not yet turned upright."""
+    with _opened(file) as raw:
+        import rawpy
+
+        try:
+            data = raw.extract_thumb().data
+        except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+            developed = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
+            return Image.fromarray(developed)
+        return Jpeg(io.BytesIO(data)) if isinstance(data, bytes) else Image.fromarray(data)
+
+
+@contextmanager
+def _opened(file: IO[bytes]) -> Iterator[Any]:
+    if not reads_raw():
+        raise UnreadableFile(RAW_NEEDS_EXTRA)
+    import rawpy
+
+    file.seek(0)
+    try:
+        with rawpy.imread(file) as raw:
+            yield raw
+    except rawpy.LibRawError as error:
+        raise UnreadableFile("a damaged RAW file, or one of an unknown camera") from error
