@@ -23,6 +23,10 @@ class _Block(NamedTuple):
     codes: Integers  # (n, d) int8
     scales: Floats  # (n,); a row's vector is its code times its scale
 
+    def without(self, ids: Integers) -> "_Block":
+        kept = ~np.isin(self.ids, ids)
+        return self if kept.all() else self._make(part[kept] for part in self)
+
 
 class Neighbours:
     """Keeps every photo's features in memory at one byte a value, and follows the catalog."""
@@ -82,10 +86,7 @@ def _quantize(stored: Collection[bytes]) -> tuple[Integers, Floats]:
 def _merged(old: list[_Block], new: list[_Block]) -> list[_Block]:
     """The old blocks without the photos that were encoded again, then the new ones."""
     replaced = np.concatenate([block.ids for block in new])
-    kept = []
-    for block in old:
-        stale = np.isin(block.ids, replaced)
-        kept.append(_Block(*(part[~stale] for part in block)) if stale.any() else block)
+    kept = [block.without(replaced) for block in old]
     if kept and len(kept[-1].ids) + len(new[0].ids) <= _BLOCK:
-        new[0] = _Block(*map(np.concatenate, zip(kept.pop(), new[0], strict=True)))
+        new[0] = _Block._make(map(np.concatenate, zip(kept.pop(), new[0], strict=True)))
     return kept + new

@@ -2,15 +2,15 @@
 
 import os.path
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
+from indexer.catalog.sql import AnyRow
 from indexer.catalog.tables import sources
 from indexer.library import Library
 
 
-def find_original(library: Library, photo: Row[Any]) -> Path | None:
+def find_original(library: Library, photo: AnyRow) -> Path | None:
     if is_there(usual := library.locate(photo.path)):
         return usual
     with library.catalog.reading() as connection:

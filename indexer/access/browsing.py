@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import BoundedSemaphore
-from typing import Any
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import Connection, func, select
 
 from indexer.access.records import Batch, Photo, State, Tag, TaggedPhoto
 from indexer.access.viewing import Viewing
 from indexer.catalog import rankings, statements, tables, words
 from indexer.catalog.jobs import Stage, set_aside
-from indexer.catalog.sql import select_among
+from indexer.catalog.sql import AnyRow, AnySelect, select_among
 from indexer.catalog.tables import batches, failures, jobs, photos
 from indexer.errors import NotFound
 from indexer.originals import find_original
@@ -35,7 +34,7 @@ class Browser(Viewing):
             rows = self.rows(connection, ids)
             return self.tagged(connection, [rows[id] for id in dict.fromkeys(ids) if id in rows])
 
-    def tagged(self, connection: Connection, rows: Sequence[Row[Any]]) -> list[TaggedPhoto]:
+    def tagged(self, connection: Connection, rows: Sequence[AnyRow]) -> list[TaggedPhoto]:
         ids = [row.id for row in rows]
         lists, said = rankings.load(connection, ids), statements.load(connection, ids)
         tags = {id: list(lists.get(id, rankings.EMPTY).tags) for id in ids}
@@ -50,13 +49,13 @@ class Browser(Viewing):
         visible_lenders = self.rows(connection, lenders)
         states = _states(connection, ids)
 
-        def shown(row: Row[Any], tag: RankedTag) -> Tag:
+        def shown(row: AnyRow, tag: RankedTag) -> Tag:
             typed = said[row.id].get(tag.key)
             name = typed.name if typed else own[row.owner].get(tag.key) or common.get(tag.key)
             lender = tag.from_photo if tag.from_photo in visible_lenders else None
             return Tag(name or tag.key, tag.confidence, tag.source, tag.confident, lender)
 
-        def removed(row: Row[Any]) -> list[str]:
+        def removed(row: AnyRow) -> list[str]:
             names = [name for name, present in said[row.id].values() if not present]
             return sorted(names) if self.viewer in (None, row.owner) else []
 
@@ -109,12 +108,12 @@ class Browser(Viewing):
         with self.catalog.reading() as connection:
             return [self.record(row) for row in connection.execute(query.limit(limit))]
 
-    def _file(self, row: Row[Any]) -> Path:
+    def _file(self, row: AnyRow) -> Path:
         if path := find_original(self.library, row):
             return path
         raise NotFound(f"The file of photo {row.id} is missing. Is its drive plugged in?")
 
-    def _batches(self, query: Select[Any]) -> list[Batch]:
+    def _batches(self, query: AnySelect) -> list[Batch]:
         listed = photos.c.standing == "listed"
         size = select(func.count()).where(photos.c.batch_id == batches.c.id, listed)
         query = query.add_columns(size.scalar_subquery().label("size"))

@@ -11,6 +11,7 @@ from indexer.access.viewing import Viewing
 from indexer.catalog import jobs, rankings, tables
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Owed, Stage, Urgency, set_aside
+from indexer.catalog.sql import as_dict
 from indexer.catalog.tables import failures, photos
 from indexer.intake.adding import Intake, find
 from indexer.originals import is_there
@@ -25,7 +26,7 @@ class Monitor(Viewing):
         owed = select(_queue.c.stage, func.count()).where(self._concerns(), ~set_aside())
         errors = select(_queue.c.error).where(self._concerns(), _queue.c.error.is_not(None))
         with self.catalog.reading() as connection:
-            queue = {stage: jobs for stage, jobs in connection.execute(owed.group_by("stage"))}
+            queue = as_dict(connection.execute(owed.group_by("stage")))
             obstacle = connection.scalar(errors.where(_queue.c.attempts == 0).limit(1))
             stuck = self._set_aside(connection)
             failed = connection.scalar(count.select_from(failures).where(self._failed())) or 0

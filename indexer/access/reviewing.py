@@ -12,6 +12,7 @@ from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
 from indexer.catalog import facts, tables
 from indexer.catalog.jobs import Stage, Urgency, set_aside
+from indexer.catalog.sql import as_dict
 from indexer.catalog.tables import jobs, photos, words
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.names import one_tag
@@ -34,7 +35,7 @@ class Reviewer(Viewing):
             answers = select(said.c.photo_id, said.c.present).join(photos)
             answers = answers.where(self.owns(said.c.owner), said.c.key == key)
             answers = answers.where(photos.c.standing == "listed").order_by(said.c.version.desc())
-            answered = {id: present for id, present in connection.execute(answers)}
+            answered = as_dict(connection.execute(answers))
         confirmed = [id for id, present in answered.items() if present]
 
         searcher = Searcher(self.library, self.viewer)

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from indexer.access.viewing import Viewing
 from indexer.catalog import words
-from indexer.catalog.sql import select_among
+from indexer.catalog.sql import as_dict, select_among
 from indexer.catalog.tables import batches, photos, shared_words, statements
 from indexer.catalog.tables import words as owned_words
 from tagger.lexicon import normal_form, unaccented
@@ -42,7 +42,7 @@ class Speller(Viewing):
                 (self.owns(owned_words.c.owner), keys),
             ):
                 found = select_among(connection, spelled.where(allowed), owned_words.c.key, wanted)
-                names.update(map(tuple, found))
+                names.update(as_dict(found))
         return {key: names.get(key, key) for key in keys}
 
     def _may_know(self) -> ColumnElement[bool]:

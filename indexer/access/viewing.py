@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select, true
+from sqlalchemy import ColumnElement, Connection, select, true
 
 from indexer.access.records import Photo
 from indexer.catalog import facts
-from indexer.catalog.sql import select_among
+from indexer.catalog.sql import AnyRow, AnySelect, select_among
 from indexer.catalog.tables import batches, photos
 from indexer.errors import Forbidden, NotFound
 from indexer.library import Library
@@ -30,22 +30,22 @@ class Viewing:
         """Whose photos the viewer's uploads become."""
         return facts.get(connection, "default_owner") if self.viewer is None else self.viewer
 
-    def visible_photos(self) -> Select[Any]:
+    def visible_photos(self) -> AnySelect:
         """Their own in any state, and those listed in shared batches."""
         own = self.owns(photos.c.owner) & (photos.c.standing != "reference")
         shared = batches.c.shared & (photos.c.standing == "listed")
         return select(photos, batches.c.shared).join(batches).where(own | shared)
 
-    def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, Row[Any]]:
+    def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, AnyRow]:
         found = select_among(connection, self.visible_photos(), photos.c.id, ids)
         return {row.id: row for row in found}
 
-    def row(self, connection: Connection, id: int) -> Row[Any]:
+    def row(self, connection: Connection, id: int) -> AnyRow:
         if row := self.rows(connection, [id]).get(id):
             return row
         raise NotFound(f"There is no photo {id}.")
 
-    def own_rows(self, connection: Connection, ids: Collection[int]) -> list[Row[Any]]:
+    def own_rows(self, connection: Connection, ids: Collection[int]) -> list[AnyRow]:
         """Raises unless the viewer may change every one of these photos."""
         rows = self.rows(connection, ids)
         for id in ids:
@@ -55,7 +55,7 @@ class Viewing:
                 raise Forbidden(f"Only its owner can change photo {id}.")
         return list(rows.values())
 
-    def record(self, row: Row[Any]) -> Photo:
+    def record(self, row: AnyRow) -> Photo:
         return Photo(
             id=row.id,
             name=row.name,

@@ -31,13 +31,10 @@ def store(
     after = {
         id: (data, inferred or (id in before and before[id][1])) for id, data in packed.items()
     }
-    changed = [
-        {"photo_id": id, "packed": state[0], "inferred": state[1]}
-        for id, state in after.items()
-        if state != before.get(id)
-    ]
-    upsert(connection, rankings, changed)
-    publish(connection, [row["photo_id"] for row in changed], urgency)
+    changed = [id for id in after if after[id] != before.get(id)]
+    stored = [{"photo_id": id, "packed": after[id][0], "inferred": after[id][1]} for id in changed]
+    upsert(connection, rankings, stored)
+    publish(connection, changed, urgency)
 
 
 def publish(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:

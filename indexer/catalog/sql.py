@@ -7,6 +7,9 @@ from typing import Any
 from more_itertools import chunked
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table
 
+AnyRow = Row[*tuple[Any, ...]]
+AnySelect = Select[*tuple[Any, ...]]
+
 # Far below both databases' limits on the parameters of one statement.
 _VALUES_AT_ONCE = 5000
 
@@ -24,9 +27,14 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
         connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
 
 
+def as_dict(rows: Iterable[AnyRow]) -> dict[Any, Any]:
+    """Rows of two columns. `dict` alone would take a result for a mapping of its columns."""
+    return {row[0]: row[1] for row in rows}
+
+
 def select_among(
-    connection: Connection, query: Select[Any], column: ColumnElement[Any], values: Iterable[Any]
-) -> Iterator[Row[Any]]:
+    connection: Connection, query: AnySelect, column: ColumnElement[Any], values: Iterable[Any]
+) -> Iterator[AnyRow]:
     """The rows of `query` whose `column` is among `values`, however many those are."""
     for some in chunked(values, _VALUES_AT_ONCE):
         yield from connection.execute(query.where(column.in_(some))).all()

@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from indexer.catalog import facts, jobs, models, rankings, tables, words
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.sql import AnyRow, select_among, upsert
 from indexer.catalog.tables import corrections, photos, sources, statements
 from indexer.reading.records import Keyword
 from tagger.lexicon import normal_form
@@ -47,10 +47,8 @@ def load_keywords(connection: Connection, ids: Iterable[int]) -> defaultdict[int
     return found
 
 
-def load_corrections(
-    connection: Connection, ids: Iterable[int]
-) -> defaultdict[int, list[Row[Any]]]:
-    found: defaultdict[int, list[Row[Any]]] = defaultdict(list)
+def load_corrections(connection: Connection, ids: Iterable[int]) -> defaultdict[int, list[AnyRow]]:
+    found: defaultdict[int, list[AnyRow]] = defaultdict(list)
     query = select(corrections).order_by(corrections.c.key)
     for row in select_among(connection, query, corrections.c.photo_id, ids):
         found[row.photo_id].append(row)
@@ -94,7 +92,7 @@ def owe_ranking(connection: Connection, ids: Iterable[int], urgency: Urgency) ->
     jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in rows], urgency)
 
 
-def _combine(keywords: Sequence[Keyword], verdicts: Sequence[Row[Any]]) -> Said:
+def _combine(keywords: Sequence[Keyword], verdicts: Sequence[AnyRow]) -> Said:
     hidden = {row.key for row in verdicts if row.verdict != "added"}
     wrong = {row.key for row in verdicts if row.verdict == "removed"}
     kept = [keyword for keyword in keywords if normal_form(keyword.name) not in wrong]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from more_itertools import map_reduce
 from sqlalchemy import Connection, func, select
 
-from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.sql import as_dict, select_among, upsert
 from indexer.catalog.tables import shared_words, words
 from tagger.lexicon import normal_form, unaccented
 from tagger.vocabulary import built_in_words
@@ -72,7 +72,7 @@ def find_shared(connection: Connection) -> dict[str, str]:
         .order_by(func.count(), words.c.name)
     )
     # The commonest spelling comes last, and so wins.
-    return {key: name for key, name in connection.execute(spellings)}
+    return as_dict(connection.execute(spellings))
 
 
 def store_shared(connection: Connection, names: Mapping[str, str]) -> None:
@@ -99,7 +99,7 @@ def any_spellings(connection: Connection, owners: Iterable[str]) -> dict[str, st
 def common_spellings(connection: Connection, keys: Collection[str]) -> dict[str, str]:
     """The spellings of those of these tags that everyone may know."""
     query = select(shared_words.c.key, shared_words.c.name)
-    shared = {key: name for key, name in select_among(connection, query, shared_words.c.key, keys)}
+    shared = as_dict(select_among(connection, query, shared_words.c.key, keys))
     return shared | {key: built_in()[key] for key in keys if key in built_in()}
 
 

@@ -194,4 +194,4 @@ class Intake:
 
 
 def _location(candidate: Candidate) -> str:
-    return location_of(candidate.path, candidate.listing and candidate.listing.manifest)
+    return location_of(candidate.path, candidate.listing.manifest if candidate.listing else None)

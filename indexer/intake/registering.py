@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from indexer.catalog import batches, jobs, rankings, standing, statements, tables
 from indexer.catalog.batches import Origin
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import conflicting_insert, upsert
+from indexer.catalog.sql import AnyRow, conflicting_insert, upsert
 from indexer.catalog.tables import corrections, features, photos, sources
 from indexer.library import Library
 from indexer.originals import is_there
@@ -121,7 +121,7 @@ class Registrar:
         self._to_encode.append(Owed(id, arrival.owner, batch_id))
         return Registered(id, batch_id, new=True)
 
-    def _update(self, photo: Row[Any], arrival: Arrival, *, reread: bool) -> Registered:
+    def _update(self, photo: AnyRow, arrival: Arrival, *, reread: bool) -> Registered:
         values = {**_pixels(arrival), "batch_id": photo.batch_id}
         if not is_there(self._library.locate(photo.path)):
             values |= {"path": arrival.path, "name": arrival.name}
@@ -145,14 +145,14 @@ class Registrar:
         taken, hours = arrival.description.taken, self._library.settings.batch_hours
         return batches.period(taken, hours) if taken else arrival.fallback
 
-    def _rebatch(self, photo: Row[Any], arrival: Arrival) -> int:
+    def _rebatch(self, photo: AnyRow, arrival: Arrival) -> int:
         old = self._connection.execute(select(tables.batches).filter_by(id=photo.batch_id)).one()
         if old.origin == self._origin(arrival).key:
             return old.id
         statements.owe_ranking(self._connection, [photo.id], self._urgency)
         return self._batch(arrival, shared=old.shared)
 
-    def _sources(self, photo_id: int) -> Sequence[Row[Any]]:
+    def _sources(self, photo_id: int) -> Sequence[AnyRow]:
         return self._connection.execute(select(sources).filter_by(photo_id=photo_id)).all()
 
     def _other_copies(self, photo_id: int, path: Path) -> list[Path]:
@@ -172,7 +172,7 @@ class Registrar:
                 emptied = {**source._asdict(), "keywords": left, "signature": ""}
                 upsert(self._connection, sources, [emptied])
 
-    def _part(self, former: Row[Any], photo_id: int, path: Path) -> None:
+    def _part(self, former: AnyRow, photo_id: int, path: Path) -> None:
         """The file at `path` now is another photo, and takes what was said of it along."""
         said = statements.load_corrections(self._connection, [former.id])[former.id]
         self._add_verdicts([{**row._asdict(), "photo_id": photo_id} for row in said])

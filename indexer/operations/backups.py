@@ -52,20 +52,20 @@ def restore(library: Library, folder: Path) -> int:
     with (
         _naming_disk_errors(),
         tempfile.TemporaryDirectory(dir=library.settings.library) as scratch,
-    ):
         # Opening may migrate a catalog, and the backup has to stay as it is.
-        with closing(Catalog(Path(shutil.copy(folder / CATALOG, scratch)))) as backup:
-            with backup.reading() as source:
-                _copy_uploads(source, folder, library.settings.library)
-            with backup.reading() as source, library.catalog.writing() as target:
-                _require_empty(target)
-                _copy_tables(source, target)
-                # Its own id keeps it out of the search index of the library that was backed up.
-                facts.put(target, "id", library.id)
-                facts.put(target, "index", None)
-                target.execute(jobs.update().values(holder=None, not_before=0))
-                models.discard(target, Urgency.IMPORT)
-                count = _count(target)
+        closing(Catalog(Path(shutil.copyfile(folder / CATALOG, Path(scratch, CATALOG))))) as backup,
+    ):
+        with backup.reading() as source:
+            _copy_uploads(source, folder, library.settings.library)
+        with backup.reading() as source, library.catalog.writing() as target:
+            _require_empty(target)
+            _copy_tables(source, target)
+            # Its own id keeps it out of the search index of the library that was backed up.
+            facts.put(target, "id", library.id)
+            facts.put(target, "index", None)
+            target.execute(jobs.update().values(holder=None, not_before=0))
+            models.discard(target, Urgency.IMPORT)
+            count = _count(target)
     library.engine.drop()
     indexing.rebuild(library)
     return count

@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from indexer.catalog import facts
 from indexer.catalog.jobs import Stage
+from indexer.catalog.sql import as_dict
 from indexer.catalog.tables import jobs, photos
 from indexer.errors import Unavailable
 from indexer.library import Library
@@ -47,7 +48,7 @@ def compare_index(library: Library) -> set[int]:
     """
     with library.catalog.reading() as connection:
         listed = select(photos.c.id, photos.c.version).filter_by(standing="listed")
-        wanted = {id: version for id, version in connection.execute(listed)}
+        wanted = as_dict(connection.execute(listed))
         owed = set(
             map(int, connection.scalars(select(jobs.c.subject).filter_by(stage=Stage.INDEX)))
         )

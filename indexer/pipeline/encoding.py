@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from indexer.catalog import examples, facts, failures, jobs, models, rankings, statements
 from indexer.catalog.failures import Failed
 from indexer.catalog.jobs import Claim
+from indexer.catalog.sql import AnyRow
 from indexer.catalog.tables import features, photos
 from indexer.library import Library
 from indexer.originals import find_original, is_there
@@ -39,11 +40,12 @@ def run(library: Library, claim: Claim) -> None:
         for row, each in zip(rows, outcomes, strict=True)
         if not isinstance(each, Failed)
     }
-    encoded = encoder.encode(list(inputs.values())) if inputs else []
+    encoded = list(encoder.encode(list(inputs.values()))) if inputs else []
 
     with library.catalog.writing() as connection:
         if facts.get(connection, "encoder")["name"] != encoder.name:
-            return jobs.release(connection, claim)
+            jobs.release(connection, claim)
+            return
         done = set(map(int, jobs.finish(connection, claim)))
         vectors = {id: vector for id, vector in zip(inputs, encoded, strict=True) if id in done}
         examples.store(connection, encoder.name, vectors)
@@ -53,7 +55,7 @@ def run(library: Library, claim: Claim) -> None:
         models.owe_training_if_due(connection, claim.urgency)
 
 
-def _prepare(library: Library, encoder: Encoder, photo: Row[Any]) -> NDArray[Any] | Failed:
+def _prepare(library: Library, encoder: Encoder, photo: AnyRow) -> NDArray[Any] | Failed:
     path = find_original(library, photo) or library.locate(photo.path)
     try:
         image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))

@@ -79,7 +79,10 @@ def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
         .where(photos.c.id.in_(ids), photos.c.standing == "listed")
     ).all()
     lists = rankings.load(connection, [row.id for row in rows])
-    documents = [Document(*row, lists.get(row.id, rankings.EMPTY)) for row in rows]
+    documents = [
+        Document(id, version, owner, batch, shared, taken, lists.get(id, rankings.EMPTY))
+        for id, version, owner, batch, shared, taken in rows
+    ]
     now = facts.get(connection, "clock")
     return [*documents, *(Removal(id, now) for id in set(ids) - {row.id for row in rows})]
 

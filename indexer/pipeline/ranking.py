@@ -15,7 +15,8 @@ def run(library: Library, claim: Claim) -> None:
     encoder, tagger = library.models.encoder(), library.models.tagger()
     if tagger is None:
         with library.catalog.writing() as connection:
-            return jobs.release(connection, claim)
+            jobs.release(connection, claim)
+        return
 
     with library.catalog.reading() as connection:
         members = select(photos.c.id).where(photos.c.batch_id.in_(claim.ids))

@@ -23,20 +23,19 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings, concurrency: int) -> None:
-    if not settings.broker_url:
+    if not (url := settings.broker_url):
         raise Refused("A worker needs TAGRANK_BROKER_URL. Without one, add and serve do the work.")
     settings = replace(settings, threads=settings.threads or max(cpu_count() // concurrency, 1))
     # Closed again at once: connections must not cross the fork.
     with Library(settings) as library:
         library.models.choose_encoder()
-    broker = Broker(settings.broker_url, library.id)
+    broker = Broker(url, library.id)
 
     @cache
     def worker_of_this_child() -> Worker:
         # A model that is loaded before the fork runs on one thread.
         return Worker(Library(settings), progressive=True)
 
-    @broker.app.task(name=TASK)
     def work() -> None:
         deadline = time.monotonic() + _TASK_SECONDS
         try:
@@ -53,6 +52,7 @@ def run_worker(settings: Settings, concurrency: int) -> None:
                 broker.wake()
             time.sleep(_SWEEP_SECONDS)
 
+    broker.app.task(work, name=TASK)
     worker_ready.connect(
         lambda **_: threading.Thread(target=sweep, daemon=True).start(), weak=False
     )

@@ -74,22 +74,25 @@ def restore(folder: Path) -> None:
 
 
 @click.command()
-def doctor() -> None:
+@click.option("--quick", is_flag=True, help="Check only that the services answer.")
+def doctor(quick: bool) -> None:
     """Check the services, the files, and the search index against the catalog."""
     healthy = True
     with open_library() as library:
-        for part, problem in _examine(library):
+        for part, problem in _examine(library, quick):
             click.echo(f"{part:8} {one_line(problem or 'ok')}")
             healthy &= problem is None
     if not healthy:
         sys.exit(1)
 
 
-def _examine(library: "Library") -> Iterator[tuple[str, str | None]]:
+def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]]:
     from indexer.access.monitoring import Monitor
     from indexer.operations.health import check_services, compare_index, missing_files
 
     yield from check_services(library).items()
+    if quick:
+        return
     try:
         wrong = len(compare_index(library))
         problem = f"It is wrong about {counted(wrong, 'photo')}. Run `tagrank reindex`."
