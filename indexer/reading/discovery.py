@@ -1,34 +1,179 @@
 """Finding the photos behind the paths that a user names."""
 
-import json
+import hashlib
+import os
+import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from indexer.reading.records import Candidate, Keyword, Listing, Notice, Problem, Skipped
+from indexer.reading import formats
+from indexer.reading.companions import Companions, is_export_record
+from indexer.reading.folders import Folder, Folders
+from indexer.reading.formats import split_name
+from indexer.reading.records import Candidate, Listing, Notice, Problem, Skipped
+
+Found = Candidate | Problem | Notice | Skipped
+
+_MANIFEST_SUFFIXES = {"jsonl", "ndjson", "json", "csv", "tsv", "tab", "txt"}
+_WORKBOOK_SUFFIXES = {"xlsx", "xls", "ods", "numbers"}
+_ARCHIVE_SUFFIXES = {"zip", "tgz", "tar", "gz", "7z"}
 
 
-def discover(
-    paths: Iterable[Path], exclude: Iterable[Path] = ()
-) -> Iterator[Candidate | Problem | Notice | Skipped]:
-    for path in map(Path.absolute, paths):
-        if path in exclude:
-            continue
-        if path.is_dir():
-            yield from discover(sorted(p for p in path.iterdir() if p.name[0] != "."), exclude)
-        elif path.suffix == ".jsonl":
-            for line, row in enumerate(map(json.loads, path.read_bytes().splitlines()), 1):
-                keywords = tuple(map(Keyword, row.get("tags", ())))
-                listing = Listing(path, line, row.get("owner"), None, keywords)
-                yield _candidate(path.parent / row["path"], listing)
-        elif path.suffix.lower() in {".jpg", ".jpeg", ".png"}:
-            yield _candidate(path, None)
+def discover(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> Iterator[Found]:
+    """What lies in these photos, folders and manifests, apart from the folders to `exclude`."""
+    named = dict.fromkeys(map(_absolute, paths))
+    roots = dict.fromkeys(path for path in named if os.path.isdir(path))  # noqa: PTH112
+    folders, walked = Folders(exclude), {}
+    for each in folders.walk(roots):
+        if isinstance(each, Problem):
+            yield each
         else:
+            walked[each.path] = each
+
+    search = _Search(folders, Companions(folders, list(walked.values())))
+    for folder in walked.values():
+        yield from search.in_folder(folder)
+    for path in named:
+        if path not in roots:
+            yield from search.named(path, seen_in=walked.get(path.parent))
+    for folder in walked.values():
+        yield from search.leftovers(folder)
+
+
+class _Search:
+    def __init__(self, folders: Folders, companions: Companions) -> None:
+        self._folders, self._companions = folders, companions
+        self._reads_raw = formats.reads_raw()
+
+    def in_folder(self, folder: Folder) -> Iterator[Found]:
+        raw_files = 0
+        for name in folder.files:
+            suffix = split_name(name)[1]
+            if suffix in ("xmp", "json"):
+                continue
+            path = folder.path / name
+            if suffix in formats.RAW_SUFFIXES and not self._reads_raw:
+                raw_files += 1
+            elif _may_be_photo(path, suffix):
+                yield self._candidate(folder, path)
+                continue
+            self._companions.claim(folder, name)
             yield Skipped(path)
+        if raw_files:
+            yield Notice(folder.path, f"skipped {raw_files:,}, since {formats.RAW_NEEDS_EXTRA}")
+
+    def leftovers(self, folder: Folder) -> Iterator[Found]:
+        yield from self._companions.leftovers(folder)
+        others = (folder.path / name for name in folder.with_suffix(".json"))
+        yield from (Skipped(path) for path in others if not self._companions.is_claimed(path))
+
+    def named(self, path: Path, seen_in: Folder | None) -> Iterator[Found]:
+        suffix = split_name(path.name)[1]
+        try:
+            path.stat()
+        except (OSError, ValueError) as error:
+            yield Problem(path, _cause(error))
+            return
+        if suffix in _WORKBOOK_SUFFIXES:
+            yield Problem(path, "a workbook cannot be read: save it as CSV UTF-8")
+        elif suffix in _ARCHIVE_SUFFIXES:
+            yield Problem(path, "an archive cannot be read: unpack it first")
+        # The shell's * names sidecars and the like along with the photos.
+        elif suffix == "xmp" or (suffix == "json" and is_export_record(path)):
+            return
+        elif suffix in _MANIFEST_SUFFIXES:
+            yield from self._in_manifest(path)
+        elif seen_in and seen_in.spelled(path.name):
+            return
+        elif suffix in formats.VIDEO_SUFFIXES or suffix in ("aae", "thm"):
+            yield Skipped(path)
+        else:
+            yield self._candidate(self._folders[path.parent], path)
+
+    def _in_manifest(self, manifest: Path) -> Iterator[Found]:
+        from indexer.reading.manifests import read_manifest
+
+        listed: dict[tuple[Path, str | None], tuple[Folder, Listing]] = {}
+        places: dict[str, Folder] = {}
+        for each in read_manifest(manifest):
+            if not isinstance(each, tuple):
+                yield each
+                continue
+            written, listing = each
+            folder, path = self._locate(manifest, written, places)
+            if earlier := listed.get((path, listing.owner)):
+                listing = earlier[1].joined(listing)
+            listed[path, listing.owner] = folder, listing
+        for (path, _), (folder, listing) in listed.items():
+            if split_name(path.name)[1] in formats.VIDEO_SUFFIXES:
+                yield Skipped(path)
+            elif isinstance(found := self._candidate(folder, path, listing), Problem):
+                yield Problem(path, f"{found.cause} (line {listing.line} of {manifest.name})")
+            else:
+                yield found
+
+    def _locate(
+        self, manifest: Path, written: str, places: dict[str, Folder]
+    ) -> tuple[Folder, Path]:
+        """The file that a manifest means, which may have been written on another system."""
+        candidates = []
+        for spelling in dict.fromkeys((written, written.strip().replace("\\", "/"))):
+            place, name = os.path.split(spelling)
+            if place not in places:
+                within = manifest.parent / os.path.expanduser(place)  # noqa: PTH111
+                places[place] = self._folders[_absolute(within)]
+            folder = places[place]
+            if found := folder.spelled(name):
+                return folder, folder.path / found
+            candidates.append((folder, folder.path / name))
+        return candidates[0]
+
+    def _candidate(
+        self, folder: Folder, path: Path, listing: Listing | None = None
+    ) -> Candidate | Problem:
+        try:
+            statuses = [path.stat()]
+        except (OSError, ValueError) as error:
+            return Problem(path, _cause(error))
+        if not stat.S_ISREG(statuses[0].st_mode):
+            return Problem(path, "not a regular file")
+        companions = self._companions.claim(folder, path.name)
+        for companion in companions:
+            # Reading it will tell the user what is wrong.
+            with suppress(OSError):
+                statuses.append(companion.stat())
+        # Tagging tools can keep a file's size and restore its mtime. They cannot restore ctime.
+        state = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses]
+        said = ascii((state, listing and listing.statement))
+        signature = hashlib.blake2b(said.encode(), digest_size=12).hexdigest()
+        modified = max(each.st_mtime for each in statuses)
+        return Candidate(path, companions, signature, modified, listing)
 
 
-def _candidate(path: Path, listing: Listing | None) -> Candidate | Problem:
+def _may_be_photo(path: Path, suffix: str) -> bool:
+    if suffix in formats.PHOTO_SUFFIXES:
+        return True
+    # exiftool leaves a backup as IMG.jpg_original, and editors one as IMG.jpg~.
+    if suffix in formats.OTHER_SUFFIXES or suffix.endswith(("_original", "~")):
+        return False
     try:
-        status = path.stat()
-    except OSError as error:
-        return Problem(path, str(error.strerror))
-    return Candidate(path, (), f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime, listing)
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return formats.format_of(file.read(formats.SIGNATURE_LENGTH)) is not None
+    except OSError:
+        return False
+
+
+def _absolute(path: Path) -> Path:
+    """Links stay as the user named them, unless ".." needs to know where they lead."""
+    path = path.absolute()
+    if ".." not in path.parts or "\0" in str(path):
+        return path
+    last = len(path.parts) - path.parts[::-1].index("..")
+    return Path(os.path.realpath(Path(*path.parts[:last])), *path.parts[last:])
+
+
+def _cause(error: OSError | ValueError) -> str:
+    return (isinstance(error, OSError) and error.strerror) or "not a valid file name"

@@ -1,6 +1,6 @@
 """What reading reports about files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -29,6 +29,23 @@ class Listing:
     removed: tuple[str, ...] = ()
     shared: bool = False
     dropped: tuple[str, ...] = ()  # file keywords taken off without being called wrong
+
+    @property
+    def statement(self) -> tuple[object, ...]:
+        """What it says, wherever it stands."""
+        keywords = [(keyword.name, *keyword.parents) for keyword in self.keywords]
+        return self.owner, str(self.taken), keywords, self.removed, self.shared, self.dropped
+
+    def joined(self, later: "Listing") -> "Listing":
+        """With a later row about the same photo."""
+        return replace(
+            self,
+            taken=self.taken or later.taken,
+            keywords=tuple(dict.fromkeys(self.keywords + later.keywords)),
+            removed=tuple(dict.fromkeys(self.removed + later.removed)),
+            shared=self.shared or later.shared,
+            dropped=tuple(dict.fromkeys(self.dropped + later.dropped)),
+        )
 
 
 @dataclass(frozen=True, slots=True)

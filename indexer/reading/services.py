@@ -25,6 +25,14 @@ def load_record(path: Path) -> dict[str, Any]:
     return record if isinstance(record, dict) else {}
 
 
+def peek(path: Path) -> dict[str, Any]:
+    """The record, or an empty one if the file is something else."""
+    try:
+        return load_record(path) if path.is_file() else {}
+    except (OSError, ValueError):
+        return {}
+
+
 def read_service_json(path: Path) -> tuple[list[str], datetime | None]:
     """Flickr's tags or the people named in Google Photos, and the time of capture."""
     record = load_record(path)
@@ -33,11 +41,9 @@ def read_service_json(path: Path) -> tuple[list[str], datetime | None]:
 
 
 def _texts(items: object, key: str) -> list[str]:
-    found = (
-        [each.get(key) for each in items if isinstance(each, dict)]
-        if isinstance(items, list)
-        else []
-    )
+    if not isinstance(items, list):
+        return []
+    found = (each.get(key) for each in items if isinstance(each, dict))
     return [text for text in found if isinstance(text, str)]
 
 

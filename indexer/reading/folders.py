@@ -1,0 +1,159 @@
+"""Listing folders once, and walking through them."""
+
+import os
+import stat
+import unicodedata
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from indexer.reading.formats import split_name
+from indexer.reading.records import Problem
+
+# The thumbnails, waste bins and snapshots of NAS boxes, Windows, macOS and Lightroom.
+_SYSTEM_NAMES = frozenset(
+    {
+        *"@eadir @__thumb @recycle @recently-snapshot @transcode #recycle #snapshot".split(),
+        *"$recycle.bin lost+found __macosx thumbs.db ehthumbs.db desktop.ini".split(),
+        "system volume information",
+    }
+)
+_PREVIEW_FOLDERS = (".lrdata", ".photoslibrary/resources", ".photoslibrary/private")
+
+
+def folded(name: str) -> str:
+    """Names that a copy between macOS, Windows and Linux may have made of one another."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+@dataclass(eq=False)
+class Folder:
+    path: Path
+    files: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    linked_folders: list[str] = field(default_factory=list)
+    error: str | None = None
+
+    def with_suffix(self, suffix: str) -> list[str]:
+        return [name for name in self.files if name[-len(suffix) :].lower() == suffix]
+
+    def sidecars_of(self, name: str) -> list[str]:
+        """IMG_1.jpg.xmp, then IMG_1.xmp. Case counts only where it tells two photos apart."""
+        if not self._sidecars:
+            return []
+        found = []
+        for subject in dict.fromkeys((name, split_name(name)[0])):
+            alike = self._sidecars.get(folded(subject), [])
+            found += [each for each in alike if each[:-4] == subject] or [
+                each for each in alike if each[:-4] not in self._subjects
+            ]
+        return found
+
+    def spelled(self, name: str) -> str | None:
+        """The file of this name, if need be in another case or Unicode form."""
+        alike = self._by_folded_name.get(folded(name), [])
+        return name if name in alike else alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _subjects(self) -> set[str]:
+        others = set(self.files).difference(self.with_suffix(".xmp"))
+        return others | {split_name(name)[0] for name in others}
+
+    @cached_property
+    def _sidecars(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.with_suffix(".xmp"):
+            found.setdefault(folded(name[:-4]), []).append(name)
+        return found
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.files:
+            found.setdefault(folded(name), []).append(name)
+        return found
+
+
+class Folders:
+    """The folders of one search for photos."""
+
+    def __init__(self, exclude: Iterable[Path] = ()) -> None:
+        self._listed: dict[Path, Folder] = {}
+        self._entered: set[object] = set()
+        for path in exclude:
+            with suppress(OSError):
+                self._entered.add(_identity(path))
+
+    def __getitem__(self, path: Path) -> Folder:
+        if path not in self._listed:
+            self._listed[path] = _list(path)
+        return self._listed[path]
+
+    def walk(self, roots: Iterable[Path]) -> Iterator[Folder | Problem]:
+        """Each folder once, and by its real name rather than through a link if it has both."""
+        waiting = deque(roots)
+        while waiting:
+            path = waiting.popleft()
+            with suppress(OSError):
+                if (identity := _identity(path)) in self._entered:
+                    continue
+                self._entered.add(identity)
+            if (folder := self[path]).error:
+                yield Problem(path, folder.error)
+                continue
+            yield folder
+            waiting.extendleft(path / name for name in reversed(folder.folders))
+            links = (path / name for name in folder.linked_folders)
+            # A link upward would lead out of the folder that was asked for.
+            waiting.extend(link for link in links if not _leads_up(link))
+
+
+def _leads_up(link: Path) -> bool:
+    target = os.path.realpath(link)
+    return any(Path(os.path.realpath(above)).is_relative_to(target) for above in link.parents)
+
+
+def _identity(path: Path) -> object:
+    status = path.stat()
+    # Some network drives number no files.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def _list(path: Path) -> Folder:
+    folder = Folder(path)
+    try:
+        with os.scandir(path) as entries:
+            for entry in entries:
+                if _is_hidden(entry):
+                    continue
+                if not _is_folder(entry):
+                    folder.files.append(entry.name)
+                elif not entry.path.replace(os.sep, "/").endswith(_PREVIEW_FOLDERS):
+                    into = folder.linked_folders if entry.is_symlink() else folder.folders
+                    into.append(entry.name)
+    except OSError as error:
+        return Folder(path, error=error.strerror or str(error))
+    except ValueError as error:
+        return Folder(path, error=str(error))
+    for names in (folder.files, folder.folders, folder.linked_folders):
+        names.sort()
+    return folder
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False
+
+
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_NAMES:
+        return True
+    if os.name != "nt":
+        return False
+    attributes = getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0)
+    return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)

@@ -1,0 +1,117 @@
+"""A manifest's text as numbered rows, whichever of the two forms it has."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import ftfy
+
+from indexer.reading.manifests.records import BadManifest, Lines, Row
+from indexer.reading.manifests.tables import read_table
+from indexer.reading.records import Notice, Problem
+
+MAX_LINE_LENGTH = 16 * 2**20
+MAX_FAULTS = 100
+# The encoding is told from the start, so that an export of any size can be read line by line.
+_SAMPLE_BYTES = 32 * 2**20
+_COMMENTS = ("#", "//", "```")
+
+# A tag like 007 or 1e3 stays as it was typed.
+_decode_json = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
+
+
+def read_rows(manifest: Path) -> Iterator[Row | Problem | Notice]:
+    """Numbers in JSON come as text."""
+    try:
+        with manifest.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES) + file.readline(MAX_LINE_LENGTH)
+        # A line of UTF-16 may end one byte after the line feed.
+        encoding = ftfy.guess_bytes(sample + b"\0" * (len(sample) % 2))[1]
+        if not encoding.startswith("utf"):
+            name = encoding.removeprefix("sloppy-")
+            yield Notice(
+                manifest, f"not UTF-8, so read as {name}. If names look wrong, save it as UTF-8"
+            )
+        with manifest.open(
+            encoding=encoding.removesuffix("-variants"), errors="surrogateescape"
+        ) as text:
+            yield from _limited(manifest, _parse(manifest, text))
+    except OSError as error:
+        yield Problem(manifest, error.strerror or str(error))
+    except (BadManifest, UnicodeError) as error:
+        yield Problem(manifest, str(error))
+
+
+def _parse(manifest: Path, text: IO[str]) -> Iterator[Row | Problem | Notice]:
+    lines = _lines(text)
+    first = next((each for each in lines if _has_content(each[1])), None)
+    if first is None:
+        raise BadManifest("the file is empty")
+    if "\0" in first[1]:
+        raise BadManifest("not a text file, or UTF-16 without a byte-order mark: save it as UTF-8")
+    rest = chain([first], lines)
+    if first[1].lstrip().startswith(("{", "[")):
+        return _read_json(manifest, rest)
+    return read_table(manifest, rest)
+
+
+def _lines(text: IO[str]) -> Lines:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise BadManifest(f"line {number} is longer than {MAX_LINE_LENGTH:,} characters")
+        # Files that were joined have a byte-order mark at each seam.
+        yield number, line.lstrip("\ufeff")
+
+
+def _has_content(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith(_COMMENTS)
+
+
+def _read_json(manifest: Path, lines: Lines) -> Iterator[Row | Problem]:
+    for number, line in _values(each for each in lines if _has_content(each[1])):
+        try:
+            value = _decode_json(line.strip().removesuffix(","))
+        except json.JSONDecodeError as error:
+            where = f"line {number + error.lineno - 1}, column {error.colno}"
+            yield Problem(manifest, f"{where} is not valid JSON: {error.msg}")
+        except RecursionError:
+            yield Problem(manifest, f"line {number} is nested too deeply")
+        else:
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, dict):
+                    yield Row(number, each)
+                else:
+                    yield Problem(manifest, f'line {number} is not an object like {{"path": …}}')
+
+
+def _values(lines: Lines) -> Lines:
+    """The text of each value. That is a line, unless it was indented or put into an array."""
+    for number, line in lines:
+        if line.strip() in ("[", "]"):
+            continue
+        if line.strip() != "{":
+            yield number, line
+            continue
+        closing, parts = line.rstrip().replace("{", "}"), [line]
+        for _, part in islice(lines, 100_000):
+            parts.append(part)
+            if part.startswith(closing):
+                break
+        yield number, "".join(parts)
+
+
+def _limited(
+    manifest: Path, rows: Iterable[Row | Problem | Notice]
+) -> Iterator[Row | Problem | Notice]:
+    """A file of another kind should not be reported line by line."""
+    good = bad = 0
+    for each in rows:
+        good, bad = good + isinstance(each, Row), bad + isinstance(each, Problem)
+        if bad <= MAX_FAULTS or not isinstance(each, Problem):
+            yield each
+    if bad > MAX_FAULTS:
+        yield Problem(manifest, f"{bad - MAX_FAULTS:,} more lines could not be read")
+    if not good and not bad:
+        yield Notice(manifest, "it lists no photos")
