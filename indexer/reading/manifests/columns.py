@@ -35,6 +35,6 @@ def unknown(names: Sequence[str]) -> list[str]:
 
 
 def _key(name: str) -> str:
-    """ "Date taken", "date_taken" and "Date taken (local)" are alike, and so are "Tag 1" and "tag"."""
+    """Case, spaces, a remark in brackets and a number at the end make no difference."""
     name = unicodedata.normalize("NFKC", name[:100]).lower().partition("(")[0]
     return re.sub(r"[\W_]+", "", name).rstrip("0123456789")
