@@ -14,6 +14,11 @@ from webui.identity import View
 from webui.limits import MAX_ID, MAX_TEXT
 
 
+def _storable(text: str) -> None:
+    if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in text):
+        raise ValidationError("Must not hold a null character or half of a surrogate pair.")
+
+
 class Text(fields.String):
     """Text that every database can store."""
 
@@ -83,8 +88,3 @@ def _sentences(problems: Any, place: str) -> Iterator[str]:
             yield from _sentences(inner, place if name == "_schema" else f"{place}.{name}")
     else:
         yield f"{place.lstrip('.') or 'The body'}: {' '.join(problems)}"
-
-
-def _storable(text: str) -> None:
-    if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in text):
-        raise ValidationError("Must not hold a null character or half of a surrogate pair.")

@@ -3,6 +3,7 @@
 from flask import Blueprint, render_template
 
 from indexer.access.records import Count, Photo
+from indexer.errors import Unavailable
 from indexer.query import QueryError, quote
 from webui.api.schemas import id_cursor
 from webui.context import browser, searcher
@@ -11,18 +12,19 @@ from webui.parsing import IdCursor, Query, arguments
 blueprint = Blueprint("browsing", __name__)
 
 BATCHES_A_PAGE = 36
-_TAGS_WITH_COVERS, _LEADING_TAGS = 12, 36
+_NEWEST_BATCHES, _TAGS_WITH_COVERS, _LEADING_TAGS = 12, 12, 36
 
 
 @blueprint.get("/")
 def home() -> str:
-    tags = searcher().complete("", _LEADING_TAGS)
-    return render_template(
-        "home.html",
-        covered=_with_covers(tags[:_TAGS_WITH_COVERS]),
-        tags=tags[_TAGS_WITH_COVERS:],
-        batches=browser().batches(12, None),
-    )
+    newest = browser().batches(_NEWEST_BATCHES)
+    try:
+        tags = searcher().complete("", _LEADING_TAGS)
+        covered = _with_covers(tags[:_TAGS_WITH_COVERS])
+    except Unavailable:
+        return render_template("home.html", batches=newest, unavailable=True)
+    others = tags[_TAGS_WITH_COVERS:]
+    return render_template("home.html", batches=newest, covered=covered, tags=others)
 
 
 @blueprint.get("/batches")

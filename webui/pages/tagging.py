@@ -2,8 +2,9 @@
 
 from flask import Blueprint, render_template, request
 
+from indexer.access.uploading import MAX_UPLOAD_BYTES
+from indexer.errors import Unavailable
 from webui.context import reviewer, searcher
-from webui.limits import MAX_UPLOAD_REQUEST_BYTES
 from webui.parsing import TagName, arguments
 
 blueprint = Blueprint("tagging", __name__)
@@ -13,10 +14,14 @@ PHOTOS_A_ROUND = 24
 
 @blueprint.get("/tags")
 def vocabulary() -> str:
+    try:
+        leading = searcher().complete("", 12)
+    except Unavailable:
+        leading = []
     return render_template(
         "tags.html",
         vocabulary=reviewer().vocabulary(50),
-        leading=searcher().complete("", 24),
+        leading=leading,
         renamed=request.args.get("rename", ""),
     )
 
@@ -30,4 +35,4 @@ def review(tag: str) -> str:
 @blueprint.get("/upload")
 def upload() -> str:
     suggestions = reviewer().suggestions(12)
-    return render_template("upload.html", suggestions=suggestions, limit=MAX_UPLOAD_REQUEST_BYTES)
+    return render_template("upload.html", suggestions=suggestions, limit=MAX_UPLOAD_BYTES)

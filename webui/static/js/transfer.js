@@ -18,7 +18,7 @@ export class Transfer {
     this.line.querySelector("strong").textContent = file.name;
     // Browsers know no type for most raw files, so the server decides about those.
     if (/^(video|audio|text)\//.test(file.type)) this.#enter("failed", "This is not a photo.");
-    else if (file.size >= form.dataset.limit) this.#enter("failed", "This file is too large.");
+    else if (file.size > form.dataset.limit) this.#enter("failed", "This file is too large.");
     else this.#enter("chosen", `${Math.max(file.size / 1e6, 0.1).toFixed(1)} MB`);
   }
 
