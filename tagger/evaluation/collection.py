@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from tagger.arrays import Booleans, Floats
+from tagger.encoders.classic.pixels import Pixels
 from tagger.encoders.interface import TextTower
+from tagger.evaluation import classic
 from tagger.photos import Photo
 from tagger.pipeline import MAX_HISTORY, MAX_TRAINING_PHOTOS, Tagger
 from tagger.ranking import Ranking
@@ -33,15 +36,18 @@ class Collection:
     concepts: Sequence[str] = ()
     owners_to_share: int = 3
     # Where the features come in several kinds, each (n, d), the neighbours vote by each.
-    kinds: Callable[[], Sequence[Floats]] | None = None
-    # The first paper's similarity (M, M) of the photos with these ids, where it can be computed.
-    pyramid_match: Callable[[Sequence[int]], Floats] | None = None
+    kinds: Sequence[Floats] = ()
+    # A photo's RGB pixels by its id. Given these, the papers' experiments use the papers' features.
+    pixels: Callable[[int], Pixels] | None = None
 
     def name(self, key: str) -> str:
         return self.names.get(key, key)
 
+    @cached_property
     def voting_features(self) -> Sequence[Floats]:
-        return self.kinds() if self.kinds else [features_of(self.photos)]
+        if self.pixels:
+            return classic.voting_features(self.pixels, len(self.photos))
+        return self.kinds or [features_of(self.photos)]
 
     def train(self, library: Sequence[Photo], without: Set[str] = frozenset()) -> Tagger:
         sample = sorted(shuffled(library), key=lambda photo: not photo.typed)[:MAX_TRAINING_PHOTOS]

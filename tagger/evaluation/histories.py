@@ -59,7 +59,7 @@ class Community:
         numbers = {owner: number for number, owner in enumerate(self.owners)}
         self._owner_of = np.array([numbers[photo.owner] for photo in self.photos])
         self._tags = sparse.csr_array(tag_matrix([p.typed for p in self.photos], self.keys))
-        self._kinds = collection.voting_features()
+        self._kinds = collection.voting_features
         community = [kind[[photo.id for photo in self.photos]] for kind in self._kinds]
         self._voting = NeighbourVoting().fit(community, self._tags, self._owner_of)
         self.peers = PeerPreference().fit(self._tags, self._owner_of)

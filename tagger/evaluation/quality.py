@@ -59,7 +59,9 @@ def search(study: Study) -> Findings:
             rows.append(["Words 1, 3, 5, …", *scores[::2].mean(axis=0)])
             rows.append(["Words 2, 4, 6, …", *scores[1::2].mean(axis=0)])
         lengths = np.array([len(outcome.trial.library[id].typed) for id in outcome.ids])
-        typed = search_precision(outcome.right, outcome.typed, outcome.typed / (1 + lengths[:, None]))
+        typed = search_precision(
+            outcome.right, outcome.typed, outcome.typed / (1 + lengths[:, None])
+        )
         precision, recall = score_words(outcome.typed, outcome.right)
         rows.append(["The owners' tags alone", typed.mean(), None, precision.mean(), recall.mean()])
     each = zip(keys, outcome.right.sum(axis=0).tolist(), scores, strict=True)

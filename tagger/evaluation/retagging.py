@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from tagger.arrays import Booleans, Floats
+from tagger.encoders.classic.reduction import fit_reduction
+from tagger.evaluation.classic import pyramid_matches
 from tagger.evaluation.collection import (
     Collection,
     count_photos,
@@ -45,13 +47,17 @@ def retagging(study: Study) -> Findings:
     popular = np.array([counts[key] >= POPULAR_SHARE * len(training) for key in keys])
     owners = np.unique([photo.owner for photo in training], return_inverse=True)[1]
     tags = tag_matrix([photo.typed for photo in training], keys)
-    rivals = Rivals(
-        features_of(training), tags, owners, max(int(popular.sum()), 1), features_of(tested)
-    )
     simulated = len({photo.batch for photo in tested}) == len(tested)
     rows_of = grouped(range(len(tested)), lambda row: tested[row].batch)
     batches = simulate_batches(typed) if simulated else list(rows_of.values())
-    graphs = [_similarity(collection, [tested[row] for row in rows]) for rows in batches]
+    known, unknown = features_of(training), features_of(tested)
+    if collection.pixels:
+        known, unknown = map(fit_reduction(known).transform, (known, unknown))
+        ids = [[tested[row].id for row in rows] for rows in batches]
+        graphs = list(pyramid_matches(collection.pixels, [p.id for p in training], ids))
+    else:
+        graphs = [rbf(unknown[rows], unknown[rows], 1.0) for rows in batches]
+    rivals = Rivals(known, tags, owners, max(int(popular.sum()), 1), unknown)
 
     truths = [("the owners' tags", "B", typed, np.ones(len(tested), bool))]
     if collection.labels:
@@ -77,8 +83,9 @@ def retagging(study: Study) -> Findings:
         "with similar typed tags. Neither pixels nor labels had a part in it."
         if simulated
         else "The batches are real.",
-        "Photos are compared by "
-        + ("spatial pyramids of dense SIFT." if collection.pyramid_match else "their features."),
+        "The features are reduced to 103 dimensions, and the refinement compares spatial pyramids."
+        if collection.pixels
+        else "The refinement compares photos by their features.",
     ]
     return Findings(notes, tables)
 
@@ -115,13 +122,6 @@ def simulate_batches(typed: Booleans) -> list[list[int]]:
             batches.append(rows[np.lexsort([-alike, rows != seed])[:BATCH]].tolist())
             free[batches[-1]] = False
     return batches
-
-
-def _similarity(collection: Collection, batch: Sequence[Photo]) -> Floats:
-    if collection.pyramid_match and len(batch) > 1:
-        return collection.pyramid_match([photo.id for photo in batch])
-    features = features_of(batch)
-    return rbf(features, features, 1.0)
 
 
 def _retrieve(
