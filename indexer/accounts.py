@@ -13,8 +13,10 @@ from sqlalchemy import Connection, delete, func, insert, or_, select, update
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from indexer.catalog.tables import login_attempts, tokens, users
+from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.errors import Forbidden, NotFound, Refused
 from indexer.library import Library
+from indexer.names import owner_name
 from indexer.operations.adoption import adopt_unowned
 
 Kind = Literal["session", "api"]
@@ -67,10 +69,10 @@ class Accounts:
         """
         name, password_hash = _valid_name(name), _hash(password)
         with self._catalog.writing() as db:
-            taken = {each.casefold() for each in db.scalars(select(users.c.name))}
+            taken = _names(db)
             if first and taken:
                 raise Forbidden("The first account has been made already.")
-            if name.casefold() in taken:
+            if _folded(name) in taken:
                 raise Refused(f"There is a user named {name} already.")
             user = User(name, admin or not taken)
             db.execute(
@@ -96,15 +98,17 @@ class Accounts:
         password_hash = _hash(password)
         with self._catalog.writing() as db:
             _require(db, name)
-            db.execute(update(users).where(users.c.name == name).values(password_hash=password_hash))
+            db.execute(
+                update(users).where(users.c.name == name).values(password_hash=password_hash)
+            )
             db.execute(delete(tokens).where(tokens.c.user_name == name, tokens.c.kind == "session"))
 
     def authenticate(self, name: str, password: str, address: str) -> User | None:
-        name = _normal(name.strip())
+        name = _folded(name)
         # An attempt counts before the slow check, or parallel guesses would all slip through.
         attempt = self._count_attempt(name, address)
         with self._catalog.reading() as db:
-            row = db.execute(select(users).where(users.c.name == name)).first()
+            row = db.execute(select(users).where(users.c.name == _names(db).get(name))).first()
         matches = check_password_hash(row.password_hash if row else _decoy(), _normal(password))
         if not (row and matches):
             return None
@@ -175,17 +179,27 @@ def _require(db: Connection, name: str) -> None:
         raise NotFound(f"There is no user named {name}.")
 
 
+def _names(db: Connection) -> dict[str, str]:
+    return {_folded(name): name for name in db.scalars(select(users.c.name))}
+
+
+def _folded(name: str) -> str:
+    return " ".join(_normal(name).casefold().split())
+
+
 def _normal(text: str) -> str:
     """Keyboards differ in how they compose an accented letter."""
     return unicodedata.normalize("NFC", text)
 
 
 def _valid_name(name: str) -> str:
-    name = _normal(name.strip())
+    name = name.strip()
     # A name is one segment of an address in the API.
     if not name.strip(".") or len(name) > MAX_NAME or not name.isprintable() or "/" in name:
         raise Refused(f"A user's name has 1 to {MAX_NAME} printable characters, and no slash.")
-    return name
+    if name.startswith(REFERENCE_PREFIX):
+        raise Refused(f"A user's name cannot begin with {REFERENCE_PREFIX!r}.")
+    return owner_name(name)
 
 
 def _hash(password: str) -> str:

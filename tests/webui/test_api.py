@@ -81,7 +81,7 @@ def test_emptying_the_trash_erases_uploads_and_spares_folders(client, library, t
     intake = Intake(library)
     intake.register(intake.select_changed(find(library, [tmp_path / "kept.jpg"])))
     uploaded = add(library)
-    client.post("/api/v1/trash", json={"photos": [*intake.tally.photo_ids, uploaded.id]})
+    client.post("/api/v1/trash", json={"photos": found(client, "")})
     assert found(client, "") == []
     assert client.delete("/api/v1/trash").json == {"count": 1}
     assert not uploaded.path.exists()

@@ -69,7 +69,9 @@ WALK = {
     "GET /api/v1/review": querying("tag", ["cat"]),
     "GET /api/v1/vocabulary": [({}, 200)],
     "GET /api/v1/suggestions": [({}, 200)],
-    "POST /api/v1/uploads": [({"data": UPLOAD, "content_type": "multipart/form-data; boundary=part"}, 202)],
+    "POST /api/v1/uploads": [
+        ({"data": UPLOAD, "content_type": "multipart/form-data; boundary=part"}, 202)
+    ],
     "GET /api/v1/trash": [({}, 200)],
     "POST /api/v1/trash": sending(404, photos=[1]),
     "POST /api/v1/trash/restore": sending(404, photos=[3]),

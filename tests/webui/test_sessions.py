@@ -16,7 +16,12 @@ def test_the_first_account_takes_over_the_library_and_ends_free_entry(app, clien
 def test_an_exposed_library_gives_its_first_account_only_for_the_code(library):
     client = create_app(library, exposed=True, setup_code="ab12-cd34").test_client()
     assert "Set-up code" in client.get("/", follow_redirects=True).text
-    for name, code in [("eve", ""), ("eve", "ab12-0000"), ("ana", " AB12-CD34"), ("ben", "ab12-cd34")]:
+    for name, code in [
+        ("eve", ""),
+        ("eve", "ab12-0000"),
+        ("ana", " AB12-CD34"),
+        ("ben", "ab12-cd34"),
+    ]:
         client.post("/setup", data={"name": name, "password": PASSWORD, "code": code})
     assert [user.name for user in Accounts(library).users()] == ["ana"]
 
@@ -42,7 +47,10 @@ def test_guessing_is_cut_short(client, users):
 
 @pytest.mark.parametrize("name", ["", "a\0b", "x" * 5000])
 def test_an_impossible_name_is_just_refused(client, users, name):
-    assert client.post("/login", data={"name": name, "password": PASSWORD}).status_code in (400, 403)
+    assert client.post("/login", data={"name": name, "password": PASSWORD}).status_code in (
+        400,
+        403,
+    )
 
 
 def test_signing_out_ends_the_session_on_the_server(app, users):

@@ -1,0 +1,58 @@
+"""A real Chromium on the real server. A test fails if the console shows an error."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from indexer.pipeline.background import working
+from tests.needs import require
+from tests.webui.browser.looking import DESKTOP
+from tests.webui.clients import serving
+
+# Generous, since a test may wait for a model to train on a busy machine.
+PATIENCE_MILLISECONDS = 60_000
+
+
+# Playwright runs an event loop in this thread, which must end before other tests start.
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        own = playwright.chromium.executable_path
+        found = shutil.which("chromium") or (Path(own).exists() and own)
+        expect.set_options(timeout=PATIENCE_MILLISECONDS)
+        yield playwright.chromium.launch(executable_path=require(found, "Chromium"))
+
+
+@pytest.fixture
+def address(library):
+    library.models.choose_encoder()
+    with working(library), serving(library) as address:
+        yield address
+
+
+@pytest.fixture
+def device():
+    return DESKTOP
+
+
+@pytest.fixture
+def page(browser, address, device, request):
+    """Chromium logs each refused request. A test that causes some has a `statuses` attribute."""
+    intended = getattr(request.function, "statuses", ())
+    errors = []
+
+    def note(message):
+        status = re.search(r"responded with a status of (\d+)", message.text)
+        if message.type == "error" and not (status and int(status[1]) in intended):
+            errors.append(f"{message.text} ({message.location['url']})")
+
+    with browser.new_context(base_url=address, **device) as context:
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
+        page = context.new_page()
+        page.on("console", note)
+        page.on("pageerror", errors.append)
+        yield page
+    assert errors == []

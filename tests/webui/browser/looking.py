@@ -1,0 +1,48 @@
+"""What browser tests share."""
+
+from axe_playwright_python.sync_playwright import Axe
+
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+DARK_PHONE = {
+    "viewport": {"width": 360, "height": 740},
+    "color_scheme": "dark",
+    "is_mobile": True,
+    "has_touch": True,
+}
+
+
+def causing(*statuses):
+    """Marks a test that means to get these error statuses."""
+
+    def mark(test):
+        test.statuses = statuses
+        return test
+
+    return mark
+
+
+def assert_accessible(page):
+    violations = Axe().run(page).response["violations"]
+    serious = [
+        (each["id"], [node["html"] for node in each["nodes"]][:3])
+        for each in violations
+        if each["impact"] in ("serious", "critical")
+    ]
+    assert serious == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def payload(name, content, media_type="image/jpeg"):
+    return {"name": name, "mimeType": media_type, "buffer": content}
+
+
+def search(page, query):
+    box = page.get_by_label("Search", exact=True)
+    box.fill(query)
+    with page.expect_navigation():
+        box.press("Enter")
+
+
+def typed_tags(page, photo_id):
+    tags = page.request.get(f"/api/v1/photos/{photo_id}").json()["tags"]
+    return {tag["name"] for tag in tags if tag["source"] == "owner"}

@@ -1,0 +1,58 @@
+from playwright.sync_api import expect
+
+from tests.webui.browser.looking import assert_accessible, causing
+from tests.webui.samples import PASSWORD, add
+
+
+def sign_in(page, name, password=PASSWORD):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+@causing(403)
+def test_from_no_accounts_to_a_batch_shared_with_a_second_user(page, library):
+    add(library, tags=["cat"])
+    page.goto("/")
+    page.get_by_role("link", name="Account").click()
+    sign_in(page, "ana")
+    page.locator(".card").click()
+    page.get_by_role("button", name="Share with all users").click()
+    expect(page.get_by_role("button", name="Stop sharing")).to_be_visible()
+
+    page.goto("/account")
+    page.get_by_label("Name").fill("ben")
+    page.get_by_label("Their password").fill(PASSWORD)
+    page.get_by_role("button", name="Add user").click()
+    expect(page.locator("#users")).to_contain_text("ben")
+    assert_accessible(page)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page).to_have_url("/login")
+
+    page.goto("/search?q=cat")
+    sign_in(page, "ben", "a wrong guess")
+    expect(page.get_by_role("alert")).to_have_text("The name or the password is wrong.")
+    assert_accessible(page)
+    sign_in(page, "ben")
+    expect(page).to_have_url("/search?q=cat")
+    expect(page.locator(".tile")).to_have_count(1)
+
+
+def test_a_token_works_from_a_new_password_until_it_is_revoked(page, users, client):
+    page.goto("/account")
+    sign_in(page, "ana")
+    page.get_by_label("Current password").fill(PASSWORD)
+    page.get_by_label("New password").fill("battery staple")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Changed your password")
+
+    page.get_by_label("What it is for").fill("backups")
+    page.keyboard.press("Enter")
+    secret = page.get_by_label("Copy it now")
+    expect(secret).to_be_visible()
+    headers = {"Authorization": f"Bearer {secret.input_value()}"}
+    assert client.get("/api/v1/account", headers=headers).json["name"] == "ana"
+    page.get_by_role("button", name="Revoke backups").click()
+    expect(page.locator("#tokens li")).to_have_count(0)
+    assert client.get("/api/v1/account", headers=headers).status_code == 401

@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+from tests.webui.browser.looking import assert_accessible, causing, payload, search
+from tests.webui.samples import add, jpeg
+
+
+@causing(400)
+def test_a_new_user_uploads_photos_and_finds_them(page):
+    page.goto("/")
+    page.get_by_role("link", name="Upload photos").click()
+    files = [payload(f"{name}.jpg", jpeg(name)) for name in ("chelsea", "coffee")]
+    bad = [payload("broken.jpg", b"words"), payload("film.mp4", b"frames", "video/mp4")]
+    page.get_by_label("Choose photos").set_input_files([*bad, *files])
+    page.get_by_label("Tags for all of them").fill("Lisbon, Oma")
+    page.get_by_role("button", name="Upload 3 photos").click()
+
+    expect(page.locator("#tally")).to_have_text("2 done · 2 failed")
+    expect(page.locator(".failed small").first).to_contain_text("broken.jpg:")
+    assert_accessible(page)
+    page.get_by_role("link", name="Lisbon").first.click()
+    expect(page.locator(".tile")).to_have_count(2)
+    search(page, "oma")
+    expect(page.locator(".tile")).to_have_count(2)
+
+
+def test_a_dropped_folder_becomes_one_batch_with_a_suggested_tag(page, library, tmp_path):
+    add(library, tags=["Rome, GA"])
+    folder = tmp_path / "holiday"
+    (folder / "day two").mkdir(parents=True)
+    for variant, name in enumerate(["a.jpg", "day two/b.jpg", ".hidden.jpg"]):
+        (folder / name).write_bytes(jpeg("rocket", variant))
+    page.goto("/upload")
+    devtools = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send(
+            "Input.dispatchDragEvent", {"type": step, "x": 400, "y": 200, "data": dragged}
+        )
+    page.get_by_role("button", name="Rome, GA").click()
+    page.get_by_role("button", name="Upload 2 photos").click()
+
+    expect(page.locator("#tally")).to_have_text("2 done")
+    page.get_by_role("img", name="b.jpg").click()
+    expect(page.locator(".viewer [data-source=owner] a")).to_have_text("Rome, GA")
+    expect(page.locator(".viewer")).to_contain_text("2 photos")
