@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from joblib import cpu_count
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 from PIL import Image
@@ -19,6 +18,7 @@ from tagger.arrays import Floats
 from tagger.encoders import DEFAULT_ENCODER
 from tagger.encoders.siglip.checkpoint import Affine, Checkpoint
 from tagger.encoders.siglip.download import locate
+from tagger.encoders.siglip.runtime import onnxruntime
 
 
 def float32_baseline(paths: Sequence[Path], spec: str = DEFAULT_ENCODER) -> float:
@@ -34,7 +34,6 @@ def float32_baseline(paths: Sequence[Path], spec: str = DEFAULT_ENCODER) -> floa
 class Baseline:
     def __init__(self, spec: str, threads: int | None = None) -> None:
         self._checkpoint = Checkpoint(locate(spec))
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or cpu_count()
         graph = _ImageTower(self._checkpoint).build().SerializeToString()

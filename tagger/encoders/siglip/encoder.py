@@ -14,16 +14,16 @@ from tqdm import tqdm
 from tagger.arrays import Floats
 from tagger.encoders.siglip.checkpoint import Checkpoint
 from tagger.encoders.siglip.download import is_hub_name, locate
+from tagger.encoders.siglip.store import Store
 from tagger.encoders.siglip.tokens import Tokenizer
-from tagger.encoders.siglip.words import WordCache
 
 if TYPE_CHECKING:
     from tagger.encoders.siglip.runtime import Session
 
 # Raise this when photos' features change so much that stored ones must be computed again.
 FEATURES_VERSION = 1
-# Raise this with any change to the text tower's results.
-WORDS_VERSION = 1
+# Raise this with any change to a graph or to a word's vector: it retires what is cached.
+CACHE_VERSION = 1
 PROMPT = "a photo of {}."
 WORDS_AT_ONCE = 64
 
@@ -69,7 +69,7 @@ class SiglipEncoder:
     def encode(self, prepared: Sequence[NDArray[Any]]) -> Floats:
         if not len(prepared):
             return np.empty((0, self._checkpoint().vision.hidden_size), np.float32)
-        return self._session().run(np.stack(prepared))
+        return np.concatenate([*self._session().run({"patches": each} for each in prepared)])
 
 
 class SiglipText:
@@ -77,17 +77,15 @@ class SiglipText:
         self._checkpoint = checkpoint
         self._tokenizer = _once(lambda: Tokenizer(checkpoint()))
         self._session = _once(lambda: _load("text", checkpoint(), cache, threads))
-        self._words = _once(
-            lambda: WordCache(cache / checkpoint().fingerprint / f"words-{WORDS_VERSION}")
-        )
+        self._store = _once(lambda: _store(checkpoint(), cache))
         self._scale = _once(lambda: np.exp(checkpoint().tensor("logit_scale")).item())
         self._bias = _once(lambda: checkpoint().tensor("logit_bias").item())
 
     def encode(self, words: Sequence[str]) -> Floats:
         prompts = [PROMPT.format(word.lower()) for word in words]
-        cache = self._words()
-        vectors = {prompt: row for prompt in prompts if (row := cache.get(prompt)) is not None}
-        if missing := [prompt for prompt in dict.fromkeys(prompts) if prompt not in vectors]:
+        stored = {prompt: self._store().get(prompt) for prompt in prompts}
+        vectors = {prompt: np.frombuffer(row, "<f4") for prompt, row in stored.items() if row}
+        if missing := [prompt for prompt in stored if prompt not in vectors]:
             vectors |= self._compute(missing)
         rows = np.array([vectors[prompt] for prompt in prompts], np.float32)
         return rows.reshape(len(prompts), self._checkpoint().vision.hidden_size)
@@ -102,16 +100,26 @@ class SiglipText:
         ) as progress:
             for start in range(0, len(prompts), WORDS_AT_ONCE):
                 chunk = prompts[start : start + WORDS_AT_ONCE]
-                for prompt, vector in zip(chunk, session.run(tokenizer.embed(chunk)), strict=True):
-                    self._words().put(prompt, vector)
+                sizes = np.ones((1, self._checkpoint().text.max_position_embeddings), np.float32)
+                jobs = ({"tokens": each[None], "sizes": sizes} for each in tokenizer.embed(chunk))
+                for prompt, [vector] in zip(chunk, session.run(jobs), strict=True):
+                    self._store().put(prompt, vector.astype("<f4").tobytes())
                     vectors[prompt] = vector
                 progress.update(len(chunk))
         return vectors
 
 
+def _store(checkpoint: Checkpoint, cache: Path) -> Store:
+    return Store(cache / f"siglip-{checkpoint.fingerprint}-{CACHE_VERSION}")
+
+
 def _load(tower: str, checkpoint: Checkpoint, cache: Path, threads: int | None) -> "Session":
-    from tagger.encoders.siglip import towers
     from tagger.encoders.siglip.runtime import Session
 
-    build = towers.image_tower if tower == "image" else towers.text_tower
-    return Session(build(checkpoint, 4), threads)
+    store = _store(checkpoint, cache)
+    if not (graph := store.get(tower)):
+        from tagger.encoders.siglip.towers import image_tower, text_tower
+
+        graph = image_tower(checkpoint) if tower == "image" else text_tower(checkpoint)
+        store.put(tower, graph)
+    return Session(graph, threads)

@@ -1,62 +1,75 @@
-"""The transformer layers that both towers are made of. Tokens are (batch, count, width)."""
+"""The transformer layers that both towers are made of.
 
-from collections.abc import Callable
+Tokens are rows (batch × count, width). `sizes` (batch, count) says how many of the model's own
+tokens each row stands for, and a row draws as much attention as all of those would.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
 
 from tagger.encoders.siglip.checkpoint import Affine, Checkpoint, Shape
-from tagger.encoders.siglip.runtime import Node, floats, integers, ops
+from tagger.encoders.siglip.graph import CONTRIB, Graph, Node
+from tagger.encoders.siglip.linear import CENTRED, MOSTLY_POSITIVE, Linear
 
-# Applies linear layers to one input, which has a name. Quantization comes in through here.
-Projector = Callable[[str, Node, list[Affine]], list[Node]]
-
-
-def linear(x: Node, layer: Affine) -> Node:
-    return ops.add(ops.matmul(x, floats(layer.weight), False, True), floats(layer.bias))
+SMOOTHING = 0.75
 
 
-def project_exactly(name: str, x: Node, layers: list[Affine]) -> list[Node]:
-    return [linear(x, layer) for layer in layers]
-
-
-def reshape(x: Node, *shape: int) -> Node:
-    """As in NumPy, and 0 keeps a dimension."""
-    return ops.reshape(x, integers(shape), special_zero=True)
-
-
-def transpose(x: Node, *order: int) -> Node:
-    return ops.transpose(x, integers(order))
+class Attended(NamedTuple):
+    tokens: Node
+    keys: Node
+    attention: Node  # (batch, heads, count, count)
 
 
 class Layers:
-    def __init__(self, checkpoint: Checkpoint, tower: str, shape: Shape, project: Projector):
+    def __init__(
+        self, op: Graph, checkpoint: Checkpoint, tower: str, shape: Shape, linear: Linear
+    ) -> None:
+        self._op = op
         self._checkpoint = checkpoint
         self._tower = tower
         self._shape = shape
-        self._project = project
+        self._linear = linear
 
     def affine(self, name: str) -> Affine:
         return self._checkpoint.affine(f"{self._tower}.{name}")
 
-    def standardize(self, x: Node) -> Node:
-        """A layer norm without its scale and shift, which are folded into the next weights."""
-        return ops.mvn(x, integers([-1]), True, self._shape.layer_norm_eps, "inside_sqrt")
+    def norm(self, x: Node, norm: Affine) -> Node:
+        return self._op("LayerNormalization", x, *norm, epsilon=self._shape.layer_norm_eps)
 
-    def attend(self, x: Node, layer: str) -> Node:
-        heads = self._shape.num_attention_heads
-        norm = self.affine(f"{layer}.layer_norm1")
-        inputs = [self.affine(f"{layer}.self_attn.{part}_proj").after(norm) for part in "qkv"]
+    def attend(self, x: Node, sizes: Node, layer: str) -> Attended:
+        op, heads = self._op, self._shape.num_attention_heads
+        depth = self._shape.hidden_size // heads
+        query, key, value = (self.affine(f"{layer}.self_attn.{part}_proj") for part in "qkv")
+        query = Affine(query.weight * depth**-0.5, query.bias * depth**-0.5)
+        joint = Affine(*map(np.concatenate, zip(query, key, value, strict=True)))
+        projected = self._normed_linear(x, f"{layer}.layer_norm1", joint)
+        parts = op.several(3, "Split", projected, axis=1, num_outputs=3)
+        by_head = op("Concat", op("Shape", sizes), [heads, depth], axis=0)
         queries, keys, values = (
-            transpose(reshape(part, 0, 0, heads, -1), 0, 2, 1, 3)
-            for part in self._project(f"{layer}.qkv", self.standardize(x), inputs)
+            op("Transpose", op("Reshape", part, by_head), perm=[0, 2, 1, 3]) for part in parts
         )
-        scale = floats((self._shape.hidden_size / heads) ** -0.5)
-        scores = ops.multiply(ops.matmul(queries, keys, False, True), scale)
-        mixed = ops.matmul(ops.softmax(scores, 3), values, False, False)
-        mixed = reshape(transpose(mixed, 0, 2, 1, 3), 0, 0, -1)
-        output = self.affine(f"{layer}.self_attn.out_proj")
-        return ops.add(x, *self._project(f"{layer}.out", mixed, [output]))
+        scores = op("FusedMatMul", queries, keys, transB=1, domain=CONTRIB)
+        attention = op("Softmax", op("Add", scores, op("Unsqueeze", op("Log", sizes), [1, 2])))
+        mixed = op("Transpose", op("MatMul", attention, values), perm=[0, 2, 1, 3])
+        mixed = op("Reshape", mixed, [-1, heads * depth])
+        update = self._linear(op, mixed, self.affine(f"{layer}.self_attn.out_proj"), CENTRED)
+        return Attended(op("Add", x, update), parts[1], attention)
 
     def feed_forward(self, x: Node, layer: str, norm: str = "layer_norm2") -> Node:
-        widen = self.affine(f"{layer}.mlp.fc1").after(self.affine(f"{layer}.{norm}"))
-        narrow = self.affine(f"{layer}.mlp.fc2")
-        [hidden] = self._project(f"{layer}.fc1", self.standardize(x), [widen])
-        return ops.add(x, *self._project(f"{layer}.fc2", ops.gelu(hidden, "tanh"), [narrow]))
+        op = self._op
+        hidden = self._normed_linear(x, f"{layer}.{norm}", self.affine(f"{layer}.mlp.fc1"))
+        hidden = op("FastGelu", hidden, domain=CONTRIB)
+        update = self._linear(op, hidden, self.affine(f"{layer}.mlp.fc2"), MOSTLY_POSITIVE)
+        return op("Add", x, update)
+
+    def _normed_linear(self, x: Node, name: str, layer: Affine) -> Node:
+        """A layer norm and a linear layer, with the channels' scales shared out between them.
+
+        A few channels are huge and have tiny weights. Scaling each by the size of its weights
+        evens out both sides for 8 bits, as SmoothQuant does (Xiao et al. 2023), but without data.
+        """
+        weight, bias = layer.after(self.affine(name))
+        scale = np.maximum(np.linalg.norm(weight, axis=0), 1e-8) ** SMOOTHING
+        x = self.norm(x, Affine(scale, np.zeros_like(scale)))
+        return self._linear(self._op, x, Affine(weight / scale, bias), CENTRED)

@@ -1,7 +1,8 @@
-"""OpenVINO, imported without its telemetry, and sessions that use one stream a core."""
+"""ONNX Runtime without its telemetry, on one core for each input."""
 
-import sys
-import threading
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,62 +11,31 @@ from numpy.typing import NDArray
 
 from tagger.arrays import Floats
 
-# OpenVINO's model converter reports to an analytics service as soon as it is imported. The
-# package does without the converter when that import fails, which this entry makes it do.
-sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+# The official builds report to Microsoft unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import openvino as ov  # noqa: E402
-import openvino.opset13 as ops  # noqa: E402
+import onnxruntime
 
-__all__ = ["Model", "Node", "Session", "floats", "integers", "ops", "ov"]
+__all__ = ["Session", "onnxruntime"]
 
-Model = ov.Model
-Node = ov.Node
-
-
-def floats(values: Floats | float) -> Node:
-    return ops.constant(np.array(values, np.float32, order="C"))
-
-
-def integers(values: Any) -> Node:
-    return ops.constant(np.array(values, np.int64, order="C"))
+Inputs = Mapping[str, NDArray[Any]]
 
 
 class Session:
-    """A compiled graph with a fixed batch size. Safe to call from several threads."""
+    """Safe to call from several threads. It keeps none of its own, so it survives a fork."""
 
-    def __init__(self, model: Model, threads: int | None = None, precision: str = "") -> None:
-        core = ov.Core()
-        threads = threads or cpu_count()
-        native = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        settings = {
-            "INFERENCE_PRECISION_HINT": precision or ("bf16" if "BF16" in native else "f32"),
-            "INFERENCE_NUM_THREADS": threads,
-            "NUM_STREAMS": threads,
-            # Pinned workers would all crowd on the first cores.
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._batch = model.input().shape[0]
-        self._queue = ov.AsyncInferQueue(core.compile_model(model, "CPU", settings), threads)
-        self._lock = threading.Lock()
+    def __init__(self, graph: bytes, threads: int | None = None) -> None:
+        options = onnxruntime.SessionOptions()
+        # Cores that take a photo each never wait for one another, as they do when they share one.
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._threads = threads or cpu_count()
 
-    def run(self, inputs: NDArray[Any]) -> Floats:
-        """The graph's output for each row of `inputs`, at unit length."""
-        count = len(inputs)
-        # Every batch has the same shape, so that a row's result never depends on the others.
-        padded = np.resize(inputs, (count + -count % self._batch, *inputs.shape[1:]))
-        batches = np.split(padded, len(padded) // self._batch)
-        outputs = {}
+    def run(self, jobs: Iterable[Inputs]) -> Iterator[Floats]:
+        """The graph's rows for each job, at unit length and in order."""
+        with ThreadPoolExecutor(self._threads) as pool:
+            yield from pool.map(self._run, jobs)
 
-        def collect(request: ov.InferRequest, index: int) -> None:
-            outputs[index] = request.get_output_tensor().data.copy()
-
-        with self._lock:
-            self._queue.set_callback(collect)
-            try:
-                for index, batch in enumerate(batches):
-                    self._queue.start_async([batch], index)
-            finally:
-                self._queue.wait_all()
-        rows = np.concatenate([outputs[index] for index in range(len(batches))])[:count]
+    def _run(self, inputs: Inputs) -> Floats:
+        [rows] = self._session.run(None, inputs)
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)

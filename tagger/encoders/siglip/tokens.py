@@ -38,4 +38,5 @@ class Tokenizer:
         ids = np.array([self.ids(text) for text in texts])
         distinct, places = np.unique(ids, return_inverse=True)
         table = "text_model.embeddings.token_embedding.weight"
-        return self._checkpoint.rows(table, distinct.tolist())[places]
+        positions = self._checkpoint.tensor("text_model.embeddings.position_embedding.weight")
+        return self._checkpoint.rows(table, distinct.tolist())[places] + positions

@@ -1,65 +1,69 @@
 """The graphs of the image tower and the text tower."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tagger.encoders.siglip.checkpoint import Affine, Checkpoint
-from tagger.encoders.siglip.layers import (
-    Layers,
-    Projector,
-    linear,
-    project_exactly,
-    reshape,
-    transpose,
-)
-from tagger.encoders.siglip.runtime import Model, Node, floats, integers, ops
+from tagger.encoders.siglip.graph import Graph, Node
+from tagger.encoders.siglip.layers import Layers
+from tagger.encoders.siglip.linear import Linear, in_float32, in_int8
+from tagger.encoders.siglip.merging import merge
+
+# How far through the tower tokens are merged, and the share of the patches that remains there.
+MERGES = {3 / 12: 0.7, 4 / 12: 0.55, 6 / 12: 0.45, 8 / 12: 0.36}
 
 
-def image_tower(checkpoint: Checkpoint, batch: int, project: Projector = project_exactly) -> Model:
-    """Bytes (batch, patches, values of a patch) to features (batch, d)."""
-    shape = checkpoint.vision
-    layers = Layers(checkpoint, "vision_model", shape, project)
+def image_tower(
+    checkpoint: Checkpoint, linear: Linear = in_int8, merges: Mapping[float, float] = MERGES
+) -> bytes:
+    """One photo's `patches`, as bytes (patches, values of a patch), to features (1, d)."""
+    op, shape = Graph(), checkpoint.vision
+    layers = Layers(op, checkpoint, "vision_model", shape, linear)
     count = (shape.image_size // shape.patch_size) ** 2
-    patches = ops.parameter([batch, count, 3 * shape.patch_size**2], np.uint8)
-    x = _embed(checkpoint, patches)
+    kept = {round(at * shape.num_hidden_layers): round(count * left) for at, left in merges.items()}
+    x = _embed(op, checkpoint, op.input("patches", np.uint8, count, 3 * shape.patch_size**2))
+    sizes = op("Identity", np.ones((1, count)))
     for index in range(shape.num_hidden_layers):
         layer = f"encoder.layers.{index}"
-        x = layers.feed_forward(layers.attend(x, layer), layer)
-    return Model([_pool(checkpoint, x)], [patches])
+        x, keys, attention = layers.attend(x, sizes, layer)
+        if index in kept:
+            x, sizes = merge(op, x, sizes, keys, attention, kept[index])
+        x = layers.feed_forward(x, layer)
+    return op.serialize(_pool(op, checkpoint, x, sizes))
 
 
-def text_tower(checkpoint: Checkpoint, batch: int, project: Projector = project_exactly) -> Model:
-    """Embedded tokens (batch, length, width) to features (batch, d)."""
-    shape = checkpoint.text
-    layers = Layers(checkpoint, "text_model", shape, project)
-    tokens = ops.parameter([batch, shape.max_position_embeddings, shape.hidden_size], np.float32)
-    positions = checkpoint.tensor("text_model.embeddings.position_embedding.weight")
-    x = ops.add(tokens, floats(positions))
+def text_tower(checkpoint: Checkpoint, linear: Linear = in_int8) -> bytes:
+    """Embedded `tokens` (batch, count, width) and their `sizes` to features (batch, d)."""
+    op, shape = Graph(), checkpoint.text
+    layers = Layers(op, checkpoint, "text_model", shape, linear)
+    tokens = op.input("tokens", np.float32, "batch", "count", shape.hidden_size)
+    sizes = op.input("sizes", np.float32, "batch", "count")
+    x = op("Flatten", tokens, axis=2)
     for index in range(shape.num_hidden_layers):
         layer = f"encoder.layers.{index}"
-        x = layers.feed_forward(layers.attend(x, layer), layer)
-    last = ops.gather(x, integers(-1), integers(1))
-    head = layers.affine("head").after(layers.affine("final_layer_norm"))
-    return Model([linear(layers.standardize(last), head)], [tokens])
+        x = layers.feed_forward(layers.attend(x, sizes, layer).tokens, layer)
+    last = op("Gather", op("Reshape", x, op("Shape", tokens)), -1, axis=1)
+    last = layers.norm(last, layers.affine("final_layer_norm"))
+    return op.serialize(in_float32(op, last, layers.affine("head")))
 
 
-def _embed(checkpoint: Checkpoint, patches: Node) -> Node:
+def _embed(op: Graph, checkpoint: Checkpoint, patches: Node) -> Node:
     """The patch convolution as a matrix product, with the pixels' normalization folded in."""
     kernel, bias = checkpoint.affine("vision_model.embeddings.patch_embedding")
     positions = checkpoint.tensor("vision_model.embeddings.position_embedding.weight")
     weight = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1) / 127.5
-    centred = ops.subtract(ops.convert(patches, "f32"), floats(127.5))
-    return linear(centred, Affine(weight, bias + positions))
+    centred = op("Sub", op("CastLike", patches, 0.0), 127.5)
+    return in_float32(op, centred, Affine(weight, bias + positions))
 
 
-def _pool(checkpoint: Checkpoint, x: Node) -> Node:
+def _pool(op: Graph, checkpoint: Checkpoint, x: Node, sizes: Node) -> Node:
     """Attention pooling. Its one query is a constant, so no token needs a key or a value."""
-    layers = Layers(checkpoint, "vision_model", checkpoint.vision, project_exactly)
+    layers = Layers(op, checkpoint, "vision_model", checkpoint.vision, in_float32)
     heads, width = checkpoint.vision.num_attention_heads, checkpoint.vision.hidden_size
     weights = np.split(checkpoint.tensor("vision_model.head.attention.in_proj_weight"), 3)
     biases = np.split(checkpoint.tensor("vision_model.head.attention.in_proj_bias"), 3)
     query, key, value = map(Affine, weights, biases)
-    norm = layers.affine("post_layernorm")
-    key, value = key.after(norm), value.after(norm)
     probe = query.weight @ checkpoint.tensor("vision_model.head.probe").ravel() + query.bias
     # The keys' bias shifts all of a head's scores alike, which the softmax ignores.
     directions = (
@@ -67,10 +71,10 @@ def _pool(checkpoint: Checkpoint, x: Node) -> Node:
         * (width / heads) ** -0.5
     )
 
-    x = layers.standardize(x)
-    scores = transpose(ops.matmul(x, floats(directions), False, True), 0, 2, 1)
-    means = transpose(ops.matmul(ops.softmax(scores, 2), x, False, False), 1, 0, 2)
-    values = ops.matmul(means, floats(value.weight.reshape(heads, -1, width)), False, True)
-    pooled = ops.add(reshape(transpose(values, 1, 0, 2), 0, width), floats(value.bias))
-    pooled = linear(pooled, layers.affine("head.attention.out_proj"))
+    x = layers.norm(x, layers.affine("post_layernorm"))
+    scores = op("Add", op("Transpose", op("MatMul", x, directions.T)), op("Log", sizes))
+    means = op("Unsqueeze", op("MatMul", op("Softmax", scores), x), [1])
+    values = op("MatMul", means, value.weight.reshape(heads, -1, width).swapaxes(1, 2))
+    pooled = op("Add", op("Reshape", values, [1, width]), value.bias)
+    pooled = in_float32(op, pooled, layers.affine("head.attention.out_proj"))
     return layers.feed_forward(pooled, "head", norm="layernorm")

@@ -1,0 +1,47 @@
+"""Linear layers, in float32 or in 8-bit integers."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagger.arrays import Floats
+from tagger.encoders.siglip.checkpoint import Affine
+from tagger.encoders.siglip.graph import CONTRIB, Graph, Node
+
+# The byte that stands for zero. A GELU's output is almost all positive.
+CENTRED, MOSTLY_POSITIVE = 128, 16
+
+Linear = Callable[[Graph, Node, Affine, int], Node]
+
+
+def in_float32(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
+    return op("Add", op("MatMul", x, layer.weight.T), layer.bias)
+
+
+def in_int8(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
+    """Each row of x (tokens, width) gets its own scale as it arrives.
+
+    So nothing needs calibration, a token with huge values costs the others no precision, and no
+    result depends on the rest of its batch.
+    """
+    above = op("Div", op("ReduceMax", x, [1], keepdims=0), 255.0 - zero)
+    below = op("Div", op("ReduceMin", x, [1], keepdims=0), -float(zero))
+    steps = op("Max", above, below, 1e-12)
+    zeros = op("Expand", np.uint8(zero), op("Shape", steps))
+    levels = op("QuantizeLinear", x, steps, zeros, axis=0)
+    weights, scales = quantize_weights(layer.weight)
+    inputs = levels, weights.T, 1.0, scales, np.uint8(zero)
+    product = op("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+    return op("Add", op("Mul", product, op("Unsqueeze", steps, [1])), layer.bias)
+
+
+def quantize_weights(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Integers (outputs, inputs) and a scale for each output, the same on every processor.
+
+    Without VNNI, x86 adds each two neighbouring products in 16 bits, which saturate. That cannot
+    happen while two neighbours sum to at most 128, which leaves more levels than 7 bits would.
+    """
+    pairs = np.abs(weight[:, 0::2] + weight[:, 1::2]).max(axis=1)
+    scales = np.maximum(np.maximum(pairs, np.abs(weight).max(axis=1)) / 127, 1e-30)
+    return np.rint(weight / scales[:, None]).astype(np.int8), scales
