@@ -46,7 +46,7 @@ def read_photos(source: Path) -> list[Entry]:
 
 
 def read_rows_alone(manifest: Path) -> list[Entry]:
-    """An entry for every row, with no photo opened. A lost row would shift all features after it."""
+    """An entry for every row, with no photo opened. A lost row would shift the features."""
     rows = list(_strictly(read_rows(manifest)))
     return [
         Entry(

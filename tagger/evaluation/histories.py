@@ -50,23 +50,31 @@ class Community:
         self.photos = photos if keep_batch_tagged else without_batch_tagged(photos)
         by_owner = grouped(self.photos, lambda photo: photo.owner)
         self.owners = list(by_owner)
-        days = [batches_of(own) for own in by_owner.values()]
-        if all(len(each) < 2 for each in days):
+        numbers = {owner: number for number, owner in enumerate(self.owners)}
+        batches = {numbers[owner]: batches_of(own) for owner, own in by_owner.items()}
+        batches = {owner: own for owner, own in batches.items() if len(own) > 1}
+        if not batches:
             raise Unsupported(
                 f"No owner has two batches with tags that {MIN_OWNERS} owners use, so there is no "
                 "past to predict a future from."
             )
-        numbers = {owner: number for number, owner in enumerate(self.owners)}
         self._owner_of = np.array([numbers[photo.owner] for photo in self.photos])
         self._tags = sparse.csr_array(tag_matrix([p.typed for p in self.photos], self.keys))
-        self._kinds = collection.voting_features
-        community = [kind[[photo.id for photo in self.photos]] for kind in self._kinds]
-        self._voting = NeighbourVoting().fit(community, self._tags, self._owner_of)
         self.peers = PeerPreference().fit(self._tags, self._owner_of)
+        votes = self._votes(collection, np.isin(self._owner_of, list(batches)))
+
+        def period(some: Sequence[Sequence[Photo]]) -> Period:
+            photos = [photo for batch in some for photo in batch]
+            return Period(
+                [photo.id for photo in photos],
+                np.array([photo.batch for photo in photos]),
+                tag_matrix([photo.typed for photo in photos], self.keys),
+                np.stack([votes[photo.id] for photo in photos]),
+            )
+
         self.histories = [
-            History(owner, self._period(owner, each[:half]), self._period(owner, each[half:]))
-            for owner, each in enumerate(days)
-            if (half := len(each) // 2)
+            History(owner, period(own[: len(own) // 2]), period(own[len(own) // 2 :]))
+            for owner, own in batches.items()
         ]
 
     def frequency(self, owner: int) -> Floats:
@@ -74,15 +82,12 @@ class Community:
         others = self._owner_of != owner
         return others / others.sum() @ self._tags
 
-    def _period(self, owner: int, batches: Sequence[Sequence[Photo]]) -> Period:
-        photos = [photo for batch in batches for photo in batch]
-        ids = [photo.id for photo in photos]
-        return Period(
-            ids,
-            np.array([photo.batch for photo in photos]),
-            tag_matrix([photo.typed for photo in photos], self.keys),
-            self._voting.predict([kind[ids] for kind in self._kinds], np.full(len(ids), owner)),
-        )
+    def _votes(self, collection: Collection, wanted: Booleans) -> dict[int, Floats]:
+        ids = np.array([photo.id for photo in self.photos])
+        kinds = [kind[ids] for kind in collection.voting_features]
+        voting = NeighbourVoting().fit(kinds, self._tags, self._owner_of)
+        votes = voting.predict([kind[wanted] for kind in kinds], self._owner_of[wanted])
+        return dict(zip(ids[wanted].tolist(), votes, strict=True))
 
 
 def without_batch_tagged(photos: Iterable[Photo]) -> list[Photo]:

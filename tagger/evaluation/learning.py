@@ -52,8 +52,9 @@ def learning(study: Study) -> Findings:
     lines: dict[str, Sequence[tuple[float, float]]] = {
         kind: [(n, means[kind, n][0]) for n in EXAMPLES] for kind, _ in means
     }
+    words = ", ".join(map(collection.name, keys))
     note = (
-        f"{len(keys)} words were taken out of the library: {', '.join(map(collection.name, keys))}. "
+        f"{len(keys)} words were taken out of the library: {words}. "
         f"A new owner then taught each one, as itself or as “{_MADE_UP}”, with no retraining. "
         f"The scores are on {len(tests):,} other photos, against "
         f"{'the labels' if collection.labels else 'their hidden tags'}."

@@ -1,6 +1,6 @@
 """The experiments of Li et al.: predicting each owner's future tags from their past."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -11,12 +11,11 @@ from tagger.arrays import Floats
 from tagger.evaluation.collection import Collection, shuffled
 from tagger.evaluation.findings import Cell, Findings, Heatmap, Table
 from tagger.evaluation.histories import LENGTHS, MIN_OWNERS, Community, History
+from tagger.evaluation.predictions import Predictions
 from tagger.evaluation.trials import Study
-from tagger.personalization.metrics import METRICS, ranked_hits
-from tagger.personalization.model import MIN_PHOTOS, Personalizer
+from tagger.personalization.metrics import METRICS
+from tagger.personalization.model import MIN_PHOTOS
 from tagger.personalization.preference import (
-    held_out_preference,
-    personal_preference,
     tag_distribution,
 )
 
@@ -27,63 +26,17 @@ _OWNERS_A_LENGTH, _OWNERS_SHOWN, _TAGS_SHOWN = 100, 10, 5
 Scores = Mapping[str, Floats]
 
 
-class Predictions:
-    """The models of one owner. Each gives scores that broadcast to the future's (n, m)."""
-
-    def __init__(self, community: Community, history: History) -> None:
-        self._community, self.history = community, history
-        past, owner = history.past, history.owner
-        habit = personal_preference(past.tags, past.batches)[None]
-        peers = community.peers.predict(habit, owner)
-        self._functions = _stack(habit, history.future.votes, peers)
-
-    def baselines(self) -> dict[str, Floats]:
-        preference, votes = tag_distribution(self.history.past.tags), self.history.future.votes
-        return {
-            "CommunityPreference": self._community.frequency(self.history.owner),
-            "Visual": votes,
-            "PersonalPreference": preference,
-            "Both, equal weights": preference + votes,
-        }
-
-    def as_published(self, metric: str) -> Floats:
-        past = self.history.past
-        preference = tag_distribution(past.tags)
-        model = Personalizer([0.5, 0.5], metric, strength=0)
-        model.fit(_stack(preference, past.votes), past.tags)
-        return model.predict(_stack(preference, self.history.future.votes))
-
-    def equal_weights(self) -> Floats:
-        return self._functions.sum(axis=0)
-
-    def fit(self, metric: str) -> Personalizer:
-        past = self.history.past
-        habits = held_out_preference(past.tags, past.batches)
-        peers = self._community.peers.predict(habits, self.history.owner)
-        return Personalizer([0.5] * 3, metric).fit(_stack(habits, past.votes, peers), past.tags)
-
-    def personalized(self, metric: str) -> Floats:
-        return self.fit(metric).predict(self._functions)
-
-    def measure(self, scores: Floats) -> list[float]:
-        truth = self.history.future.tags
-        hits = ranked_hits(np.broadcast_to(scores, truth.shape), truth)
-        return [metric(hits).mean() for metric in METRICS.values()]
-
-
-def _stack(*functions: Floats) -> Floats:
-    return np.stack(np.broadcast_arrays(*functions))
-
-
 def personalization(study: Study) -> Findings:
     collection, metric = study.collection, study.metric
     community = Community(collection)
+    owners = [Predictions(community, history) for history in community.histories]
     scores = {
-        **_compare(community, metric, as_published=True),
-        "The whole pipeline": _whole_pipeline(collection, community),
+        **_compare(owners, metric, as_published=True),
+        "The whole pipeline": _whole_pipeline(collection, community, owners),
     }
     with_repeats = Community(collection, keep_batch_tagged=True)
-    repeats = _compare(with_repeats, metric, as_published=False)
+    repeating = (Predictions(with_repeats, history) for history in with_repeats.histories)
+    repeats = _compare(repeating, metric, as_published=False)
     histories = community.histories
     notes = [
         f"The earlier half of each owner's batches predicts the later half: {len(histories):,} "
@@ -100,16 +53,15 @@ def personalization(study: Study) -> Findings:
             for column, name in enumerate(_MEASURES)
         ),
         _by_length("AP with batch-tagged photos kept", with_repeats.histories, repeats, -1),
-        *_long_histories(community, collection, metric),
+        *_long_histories(collection, community, owners, metric),
     ]
     consistency, divergences = _consistency(histories)
     return Findings(notes, [*tables, consistency], [divergences])
 
 
-def _compare(community: Community, metric: str, as_published: bool) -> Scores:
+def _compare(owners: Iterable[Predictions], metric: str, as_published: bool) -> Scores:
     rows: dict[str, list[list[float]]] = {}
-    for history in community.histories:
-        owner = Predictions(community, history)
+    for owner in owners:
         models = owner.baselines()
         if as_published:
             models["Both, cross-entropy as published"] = owner.as_published(metric)
@@ -120,18 +72,20 @@ def _compare(community: Community, metric: str, as_published: bool) -> Scores:
     return {name: np.array(each) for name, each in rows.items()}
 
 
-def _whole_pipeline(collection: Collection, community: Community) -> Floats:
+def _whole_pipeline(
+    collection: Collection, community: Community, owners: Sequence[Predictions]
+) -> Floats:
     future = {id for history in community.histories for id in history.future.ids}
     library = [replace(p, typed=frozenset()) if p.id in future else p for p in community.photos]
     rankings = collection.rank(library, future)
     columns = {key: column for column, key in enumerate(community.keys)}
     rows = []
-    for history in community.histories:
-        scores = np.zeros(history.future.tags.shape)
-        for row, id in zip(scores, history.future.ids, strict=True):
+    for owner in owners:
+        scores = np.zeros(owner.history.future.tags.shape)
+        for row, id in zip(scores, owner.history.future.ids, strict=True):
             listed = [columns[tag.key] for tag in rankings[id].tags if tag.key in columns]
             row[listed] = np.arange(len(listed), 0, -1)
-        rows.append(Predictions(community, history).measure(scores))
+        rows.append(owner.measure(scores))
     return np.array(rows)
 
 
@@ -147,10 +101,12 @@ def _by_length(title: str, histories: Sequence[History], scores: Scores, measure
     return Table(title, ["Photos in the past", *groups], rows)
 
 
-def _long_histories(community: Community, collection: Collection, metric: str) -> list[Table]:
+def _long_histories(
+    collection: Collection, community: Community, everyone: Sequence[Predictions], metric: str
+) -> list[Table]:
     """What only owners with enough photos for the search to run can show."""
-    longest = sorted(community.histories, key=lambda history: -len(history.past.ids))
-    owners = [Predictions(community, h) for h in longest if len(h.past.ids) >= MIN_PHOTOS]
+    owners = [owner for owner in everyone if len(owner.history.past.ids) >= MIN_PHOTOS]
+    owners.sort(key=lambda owner: -len(owner.history.past.ids))
     if not owners:
         return []
     choices: list[list[Cell]] = [
