@@ -1,6 +1,6 @@
 """What a measurement reports, as plain data that can be printed, stored and drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 Cell = str | int | float | None
@@ -27,7 +27,7 @@ class Curves:
     title: str
     x_label: str
     y_label: str
-    lines: dict[str, Sequence[tuple[float, float]]]
+    lines: Mapping[str, Sequence[tuple[float, float]]]
     # Given ticks are spaced evenly. Without them x is a share too, and y = x is the ideal.
     ticks: Sequence[int] = ()
 

@@ -40,7 +40,7 @@ class History:
 
 
 class Community:
-    """Everyone's photos. Nothing that it says about an owner rests on that owner's own."""
+    """Everyone's photos. An owner's own never vote for them, or count as a peer's."""
 
     def __init__(self, collection: Collection, keep_batch_tagged: bool = False) -> None:
         users = count_owners(collection.photos)

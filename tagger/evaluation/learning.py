@@ -49,9 +49,7 @@ def learning(study: Study) -> Findings:
 
     means = {case: np.mean(each, axis=0) for case, each in scores.items()}
     rows: list[list[Cell]] = [[*case, *mean] for case, mean in means.items()]
-    lines: dict[str, Sequence[tuple[float, float]]] = {
-        kind: [(n, means[kind, n][0]) for n in EXAMPLES] for kind, _ in means
-    }
+    lines = {kind: [(n, means[kind, n][0]) for n in EXAMPLES] for kind, _ in means}
     words = ", ".join(map(collection.name, keys))
     note = (
         f"{len(keys)} words were taken out of the library: {words}. "

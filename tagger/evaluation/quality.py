@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagger.arrays import Booleans, Floats
+from tagger.arrays import Booleans, Floats, Integers
 from tagger.evaluation.collection import count_photos, tag_matrix
 from tagger.evaluation.findings import Cell, Findings, Table
 from tagger.evaluation.trials import Outcome, Study
@@ -95,7 +95,7 @@ def words(study: Study) -> Findings:
     keys, uses = outcome.trial.keys, count_photos(outcome.trial.library)
     scores, among_scored = _top_scores(outcome), _top_scores(outcome, set(keys))
 
-    def summary(title: str, each: WordScores, columns: Floats) -> list[Cell]:
+    def summary(title: str, each: WordScores, columns: Integers) -> list[Cell]:
         means = [part[columns].mean() for part in (each.precision, each.recall, each.f1)]
         return [title, len(columns), *means, int((each.recall[columns] > 0).sum())]
 
@@ -106,9 +106,11 @@ def words(study: Study) -> Findings:
         *(summary(f"{name} third", scores, third) for name, third in thirds if len(third)),
         summary("All, ranked among themselves", among_scored, everything),
     ]
-    own = np.mean([key in uses for top in _leading(outcome) for key in top] or [0])
+    own = np.mean([key in uses for top in _leading(outcome) for key in top] or [False])
     each = zip(keys, scores.precision, scores.recall, scores.f1, strict=True)
-    by_word = [[study.collection.name(key), uses[key], *row] for key, *row in each]
+    by_word: list[list[Cell]] = [
+        [study.collection.name(key), uses[key], *row] for key, *row in each
+    ]
     measures = ["Precision", "Recall", "F1"]
     return Findings(
         [

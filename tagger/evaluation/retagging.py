@@ -126,7 +126,7 @@ def simulate_batches(typed: Booleans) -> list[list[int]]:
 
 def _retrieve(
     rivals: Rivals,
-    batches: Sequence[Sequence[int]],
+    batches: Sequence[list[int]],
     graphs: Sequence[Floats],
     typed: Booleans,
     setting: str,
@@ -160,6 +160,6 @@ def _mean_precisions(
     queries = words & right.any(axis=0) & (retrieved & ~right).any(axis=0)
     if not queries.any():
         return []
-    right, retrieved, ties = (each[:, queries] for each in (right, retrieved, found[_CHANCE]))
+    right, retrieved, ties = right[:, queries], retrieved[:, queries], found[_CHANCE][:, queries]
     means = (search_precision(right, retrieved, s[:, queries], ties).mean() for s in found.values())
     return [int(queries.sum()), *means]

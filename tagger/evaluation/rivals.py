@@ -3,8 +3,6 @@
 Shapes: n training photos, M photos in a batch, T tags.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import sparse
 
@@ -41,7 +39,7 @@ class Rivals:
         self._proximity = tag_proximity((counted.T @ counted).toarray(), len(tags))
 
     def score(
-        self, rows: Sequence[int], lexicon: Integers, allowed: Booleans, similarity: Floats
+        self, rows: list[int], lexicon: Integers, allowed: Booleans, similarity: Floats
     ) -> dict[str, Floats]:
         """By method, (M, K) for one batch and its lexicon. A photo may have its `allowed` tags."""
         cells = np.ix_(rows, lexicon)

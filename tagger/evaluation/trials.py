@@ -15,9 +15,10 @@ from tagger.evaluation.collection import (
     tag_matrix,
 )
 from tagger.evaluation.findings import Unsupported
-from tagger.lexicon import is_content
+from tagger.lexicon import is_content, normal_form
 from tagger.photos import Photo
 from tagger.ranking import relevance
+from tagger.vocabulary import built_in_words
 
 HIDDEN_SHARE = 0.25
 MAX_WORDS = 1000
@@ -36,14 +37,17 @@ class Trial:
 
 
 def labelled_trial(collection: Collection) -> Trial:
-    return Trial(
-        collection.photos,
-        collection.labels,
-        collection.concepts,
-        f"The product saw every owner's tags and no label. {len(collection.concepts)} words are "
-        f"scored against the labels of {len(collection.labels):,} photos.",
-        complete=True,
+    tags = count_photos(collection.photos).keys() | set(map(normal_form, built_in_words()))
+    keys = [key for key in collection.concepts if key in tags]
+    if not keys:
+        raise Unsupported("No word of the labels is an owner's tag or in the built-in vocabulary.")
+    method = (
+        f"The product saw every owner's tags and no label. {len(keys)} words are scored against "
+        f"the labels of {len(collection.labels):,} photos."
     )
+    if others := [collection.name(key) for key in collection.concepts if key not in tags]:
+        method += f" Left out, since they are nobody's tags and not built in: {', '.join(others)}."
+    return Trial(collection.photos, collection.labels, keys, method, complete=True)
 
 
 def hidden_trial(collection: Collection) -> Trial:
@@ -54,8 +58,8 @@ def hidden_trial(collection: Collection) -> Trial:
     groups = shuffled(groups if by_batch else [[photo] for photo in tagged])
     truth: dict[int, frozenset[str]] = {}
     for turn, group in enumerate(groups[: int(len(groups) * HIDDEN_SHARE)]):
-        kept = 1 if turn % 2 and len(group) > 1 else 0
-        truth |= {photo.id: photo.typed for photo in group[kept:]}
+        kept = min((0, 1, len(group) // 2)[turn % 3], len(group) - 1)
+        truth |= {photo.id: photo.typed for photo in shuffled(group)[kept:]}
     library = [replace(p, typed=frozenset()) if p.id in truth else p for p in collection.photos]
     visible = count_photos(library)
     hidden = count_photos(collection.photos[id] for id in truth)
@@ -66,9 +70,9 @@ def hidden_trial(collection: Collection) -> Trial:
             "one of the others. Tag more photos, or give labels."
         )
     keys = keys[:MAX_WORDS]
-    unit = "batches (every second one keeps one photo's tags)" if by_batch else "photos"
+    unit = "batches (in turn all of its photos, all but one, and half)" if by_batch else "photos"
     method = (
-        f"The tags of {len(truth):,} photos were hidden: a quarter of the tagged {unit}. "
+        f"The tags of {len(truth):,} photos were hidden, in a quarter of the tagged {unit}. "
         f"{len(keys):,} words are scored against them. Owners leave out many true tags, so a right "
         "answer often counts as wrong, and precision is a lower bound."
     )

@@ -111,8 +111,8 @@ def _print(findings: "Findings") -> None:
     for table in (each for each in findings.tables if not each.detail):
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
         for column, cell in zip(table.columns, table.rows[0], strict=True):
-            side = "left" if isinstance(cell, str) else "right"
-            grid.add_column(column, justify=side, overflow="fold")  # type: ignore[arg-type]
+            text = isinstance(cell, str)
+            grid.add_column(column, justify="left" if text else "right", overflow="fold")
         for row in table.rows:
             grid.add_row(*(one_line(show(cell)) for cell in row))
         console.print(f"\n{table.title}", grid)
