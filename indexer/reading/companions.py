@@ -48,7 +48,8 @@ class Companions:
 
 
 def is_export_record(path: Path) -> bool:
-    return not peek(path).keys().isdisjoint(("photoTakenTime", "date_taken"))
+    keys = peek(path).keys()
+    return "photoTakenTime" in keys or ("date_taken" in keys and "path" not in keys)
 
 
 def _of_photo(path: Path) -> bool:

@@ -71,18 +71,20 @@ class _Search:
     def named(self, path: Path, seen_in: Folder | None) -> Iterator[Found]:
         suffix = split_name(path.name)[1]
         try:
-            path.stat()
+            status = path.stat()
         except (OSError, ValueError) as error:
             yield Problem(path, _cause(error))
             return
-        if suffix in _WORKBOOK_SUFFIXES:
+        if not stat.S_ISREG(status.st_mode):
+            yield Problem(path, "not a regular file")
+        elif suffix in _WORKBOOK_SUFFIXES:
             yield Problem(path, "a workbook cannot be read: save it as CSV UTF-8")
         elif suffix in _ARCHIVE_SUFFIXES:
             yield Problem(path, "an archive cannot be read: unpack it first")
         # The shell's * names sidecars and the like along with the photos.
         elif suffix == "xmp" or (suffix == "json" and is_export_record(path)):
             return
-        elif suffix in _MANIFEST_SUFFIXES:
+        elif _is_manifest(path, suffix):
             yield from self._in_manifest(path)
         elif seen_in and seen_in.spelled(path.name):
             return
@@ -157,13 +159,21 @@ def _may_be_photo(path: Path, suffix: str) -> bool:
     # exiftool leaves a backup as IMG.jpg_original, and editors one as IMG.jpg~.
     if suffix in formats.OTHER_SUFFIXES or suffix.endswith(("_original", "~")):
         return False
-    try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return formats.format_of(file.read(formats.SIGNATURE_LENGTH)) is not None
-    except OSError:
+    return formats.format_of(_start_of(path)) is not None
+
+
+def _is_manifest(path: Path, suffix: str) -> bool:
+    if suffix in formats.PHOTO_SUFFIXES:
         return False
+    return suffix in _MANIFEST_SUFFIXES or _start_of(path).startswith(b'{"')
+
+
+def _start_of(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(formats.SIGNATURE_LENGTH)
+    return b""
 
 
 def _absolute(path: Path) -> Path:

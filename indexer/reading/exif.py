@@ -28,7 +28,9 @@ def read_tags(file: IO[bytes]) -> Tags:
     metered = cast(IO[bytes], _Metered(file))
     file.seek(0)
     start = file.read(16)
-    directory = ImageFileDirectory_v2(start if b"+" in start[2:4] else start[:8])
+    # Pillow knows BigTIFF only by its little-endian signature.
+    signature = b"II+\0" + start[4:] if b"+" in start[2:4] else start[:8]
+    directory = ImageFileDirectory_v2(signature, prefix=start[:2])
     tags: Tags = {}
     offset: object = directory.next
     for _ in range(2):

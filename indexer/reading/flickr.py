@@ -10,7 +10,7 @@ from pathlib import Path
 from indexer.reading.folders import Folder, Folders
 
 _RECORD = re.compile(r"photo_(\d+)\.json", re.IGNORECASE)
-_ORIGINAL = re.compile(r"_o\.\w+\Z")
+_ORIGINAL = re.compile(r"(?:\d{7}|\d_[0-9a-f]{10})_o\.\w+\Z")
 
 
 class Flickr:

@@ -49,7 +49,7 @@ class Header:
 
     def take_tags(self, tags: exif.Tags) -> None:
         self.tags = tags
-        if (orientation := tags.get(Base.Orientation)) in range(1, 9):
+        if (orientation := tags.get(Base.Orientation, 1)) in range(1, 9):
             self.orientation = int(orientation)
         if packet := tags.get(Base.XMLPacket):
             self.xmp.append(packet)

@@ -53,7 +53,7 @@ def split_paths(
 
     A separator is part of a name, as in "AC/DC", where another list has that name whole.
     """
-    in_slashed = {clean(level) for path in paths["/"] for level in path.split("/")}
+    in_slashed = {clean(level) for path in paths["/"] for level in (path, *path.split("/"))}
     piped = {("|", path): _split(path, "|", in_slashed) for path in paths["|"]}
     whole = set(names) - {"/".join(levels) for levels in piped.values() if len(levels) > 1}
     whole.update(*piped.values())

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import IO, Any
+from typing import IO, Any, BinaryIO, cast
 
 from PIL import Image
 from PIL.ExifTags import Base
@@ -55,7 +55,7 @@ def _opened(file: IO[bytes]) -> Iterator[Any]:
 
     file.seek(0)
     try:
-        with rawpy.imread(file) as raw:
+        with rawpy.imread(cast(BinaryIO, file)) as raw:
             yield raw
     except rawpy.LibRawError as error:
         raise UnreadableFile("a damaged RAW file, or one of an unknown camera") from error

@@ -48,6 +48,8 @@ class Album:
         bare, number = _unnumbered(stem)
         found = self._named(stem, suffix, "") or (number and self._named(bare, suffix, number))
         if not found and (original := _unedited(bare)):
+            if not number:
+                original, number = _unnumbered(original)
             found = self._named(original, suffix, number) or self._other_format(original, number)
         return found or self._clipped_match(bare, suffix, number)
 

@@ -30,7 +30,8 @@ def with_tags(
     dropped: Sequence[str],
 ) -> bytes | None:
     """The new packet, or None if it already says all this. Raises ValueError if it is no XMP."""
-    root = xmp.parse(packet)
+    # Padding is harmless to drop, but in UTF-16 those bytes are halves of characters.
+    root = xmp.parse(packet if b"\0" in packet[:8] else packet.strip(b"\0 \t\r\n"))
     before = etree.tostring(root)
     flat, hierarchy, present = _read(root)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-_SEPARATORS = ";,|"
+_SEPARATORS = ";\n,|"
 # A spreadsheet may split a row at a semicolon or a tab that was meant as part of a cell.
 _FORMULA = re.compile(r"(?:\A|(?<=[;\t\r\n]))(?='*[=+\-@＝＋－＠\t\r])")
 _DEFUSED = re.compile(r"(?:\A|(?<=[;\t\r\n]))'(?='*[=+\-@＝＋－＠\t\r])")
@@ -29,7 +29,7 @@ def join(names: Iterable[str]) -> str:
 
 def separator_of(cells: Iterable[str]) -> str:
     """One for a whole column, so that "Example, Pat" stays whole where semicolons separate."""
-    text = "\n".join(re.sub(_QUOTED, "", cell) for cell in cells)
+    text = " ".join(re.sub(_QUOTED, "", cell) for cell in cells)
     return next((each for each in _SEPARATORS if each in text), _SEPARATORS[0])
 
 

@@ -1,21 +1,23 @@
 """A manifest's text as numbered rows, whichever of the two forms it has."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import IO
 
 import ftfy
 
 from indexer.reading.manifests.records import BadManifest, Lines, Row
-from indexer.reading.manifests.tables import read_table
+from indexer.reading.manifests.tables import MAX_TITLE_ROWS, read_table
 from indexer.reading.records import Notice, Problem
 
 MAX_LINE_LENGTH = 16 * 2**20
 MAX_FAULTS = 100
 # The encoding is told from the start, so that an export of any size can be read line by line.
 _SAMPLE_BYTES = 32 * 2**20
+_JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:\{|\]?\s*\Z))")
 _COMMENTS = ("#", "//", "```")
 
 # A tag like 007 or 1e3 stays as it was typed.
@@ -34,27 +36,24 @@ def read_rows(manifest: Path) -> Iterator[Row | Problem | Notice]:
             yield Notice(
                 manifest, f"not UTF-8, so read as {name}. If names look wrong, save it as UTF-8"
             )
-        with manifest.open(
-            encoding=encoding.removesuffix("-variants"), errors="surrogateescape"
-        ) as text:
-            yield from _limited(manifest, _parse(manifest, text))
+        with manifest.open(encoding=encoding) as text:
+            yield from _limited(manifest, _parse(manifest, _lines(text)))
     except OSError as error:
         yield Problem(manifest, error.strerror or str(error))
-    except (BadManifest, UnicodeError) as error:
+    except UnicodeDecodeError as error:
+        yield Problem(manifest, f"it starts as {error.encoding}, but goes on in another encoding")
+    except BadManifest as error:
         yield Problem(manifest, str(error))
 
 
-def _parse(manifest: Path, text: IO[str]) -> Iterator[Row | Problem | Notice]:
-    lines = _lines(text)
-    first = next((each for each in lines if _has_content(each[1])), None)
-    if first is None:
+def _parse(manifest: Path, lines: Lines) -> Iterator[Row | Problem | Notice]:
+    top = list(islice(dropwhile(lambda each: not _has_content(each[1]), lines), MAX_TITLE_ROWS))
+    if not top:
         raise BadManifest("the file is empty")
-    if "\0" in first[1]:
+    if "\0" in top[0][1]:
         raise BadManifest("not a text file, or UTF-16 without a byte-order mark: save it as UTF-8")
-    rest = chain([first], lines)
-    if first[1].lstrip().startswith(("{", "[")):
-        return _read_json(manifest, rest)
-    return read_table(manifest, rest)
+    is_json = any(_JSON_START.match(line) for _, line in top)
+    return (_read_json if is_json else read_table)(manifest, chain(top, lines))
 
 
 def _lines(text: IO[str]) -> Lines:

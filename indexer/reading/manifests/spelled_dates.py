@@ -12,7 +12,7 @@ _BLANK = {"", "-", "?", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b[ ,]*(.*)", re.ASCII)
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_CLOCK = re.compile(r"(.*?)[ ,T]*(?:at )?\b(\d\d?:\d\d.*)")
+_CLOCK = re.compile(r"(.*?)[ ,T]*(?:at )?\b(\d\d?:\d\d.*?)( \d{4})?")
 _ADVICE = "write it like 2024-01-31 18:30"
 
 
@@ -38,7 +38,8 @@ def read_date(text: str, day_first: bool | None) -> datetime | None:
         day, clock = _numeric_day(match, day_first), _time(match[5])
     else:
         match = _CLOCK.fullmatch(text)
-        day, clock = (_day(match[1]), _time(match[2])) if match else (_day(text), time())
+        day = _day(match[1] + (match[3] or "")) if match else _day(text)
+        clock = _time(match[2]) if match else time()
     if day is None or clock is None:
         raise ValueError(f"“{text}” is not a date: {_ADVICE}")
     return datetime.combine(day, clock)

@@ -10,6 +10,7 @@ from indexer.reading.manifests.records import BadManifest, Lines, Row
 from indexer.reading.records import Notice, Problem
 
 MAX_TITLE_ROWS = 50
+_MOST_LINES_A_ROW = 200
 _DELIMITERS = ",;\t|"
 _LISTS = ("tags", "removed", "dropped")
 
@@ -73,10 +74,10 @@ def _records(
     numbered = [(number, line) for number, line in lines if not line.startswith("```")]
     at = 0
     while at < len(numbered):
-        rest = (numbered[index][1] for index in range(at, min(at + 200, len(numbered))))
-        number = numbered[at][0]
+        number, line = numbered[at]
+        further = range(at + 1, min(at + _MOST_LINES_A_ROW, len(numbered)))
         try:
-            row, length = _record(rest, delimiter)
+            row, length = _record(line, (numbered[index][1] for index in further), delimiter)
         except csv.Error as error:
             # Only this line is lost, though its open quote would swallow those after it.
             yield Problem(manifest, f"line {number} has a stray quote or is too long: {error}")
@@ -86,10 +87,11 @@ def _records(
             at += length
 
 
-def _record(lines: Iterator[str], delimiter: str) -> tuple[list[str], int]:
-    """The first record, and how many lines it takes."""
-    trimmed = (line.rstrip(" \n") + "\n" for line in lines)
-    reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _record(line: str, further: Iterator[str], delimiter: str) -> tuple[list[str], int]:
+    """The record that starts in this line, and how many lines it takes."""
+    is_open = line.count('"') % 2 == 1
+    lines = (each.rstrip(" \n") + "\n" for each in chain([line], further if is_open else ()))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=is_open)
     return next(reader), reader.line_num
 
 
