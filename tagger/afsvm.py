@@ -102,9 +102,8 @@ class RbfSVMs:
 
     cost: float = 1.0
     sampling: Sampling = Sampling()
-    gamma: float = field(
-        init=False
-    )  # 1 / the total variance: LIBSVM's default on standardized data
+    # 1 / the total variance: LIBSVM's default on standardized data.
+    gamma: float = field(init=False)
     support: Floats = field(init=False)  # (s, d)
     duals: sparse.csc_array = field(init=False)  # (s, T)
     offsets: Floats = field(init=False)  # (T,)
@@ -117,8 +116,13 @@ class RbfSVMs:
         self.support = features[rows]
         return self
 
-    def decision_function(self, features: Floats) -> Floats:
-        return (self.duals.T @ rbf(self.support, features, self.gamma)).T + self.offsets
+    def decision_function(self, features: Floats, tags: Integers | None = None) -> Floats:
+        """For all tags, or for these columns, whose own support vectors are far fewer."""
+        support, duals, offsets = self.support, self.duals, self.offsets
+        if tags is not None:
+            used = np.unique(duals[:, tags].indices)
+            support, duals, offsets = support[used], duals[:, tags][used], offsets[tags]
+        return (duals.T @ rbf(support, features, self.gamma)).T + offsets
 
 
 @dataclass
@@ -132,9 +136,8 @@ class AFSVM:
     popular: int = POPULAR_TAGS
     cost: float = 1.0
     sampling: Sampling = Sampling()
-    projection: Floats = field(
-        init=False
-    )  # (d, Kp): f, less its offsets, which an RBF kernel ignores
+    # (d, Kp): f, less its offsets, which an RBF kernel ignores.
+    projection: Floats = field(init=False)
     svms: RbfSVMs = field(init=False)
 
     def fit(self, features: Floats, tags: Any, prelearned: Floats | None = None) -> Self:
@@ -155,8 +158,8 @@ class AFSVM:
     def augment(self, features: Floats) -> Floats:
         return np.hstack([features, features @ self.projection])
 
-    def decision_function(self, features: Floats) -> Floats:
-        return self.svms.decision_function(self.augment(features))
+    def decision_function(self, features: Floats, tags: Integers | None = None) -> Floats:
+        return self.svms.decision_function(self.augment(features), tags)
 
 
 @dataclass
@@ -195,5 +198,5 @@ class Platt:
                 break
         return self
 
-    def predict_proba(self, decisions: Floats) -> Floats:
-        return expit(-(self.a * decisions + self.b))
+    def predict_proba(self, decisions: Floats, tags: Integers | slice = slice(None)) -> Floats:
+        return expit(-(self.a[tags] * decisions + self.b[tags]))

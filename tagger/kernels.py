@@ -13,3 +13,8 @@ def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
     kernel -= np.einsum("ij,ij->i", right, right)
     kernel *= gamma
     return np.exp(np.minimum(kernel, 0, out=kernel), out=kernel)
+
+
+def unit(rows: Floats) -> Floats:
+    """Each row at length 1. A row of zeros stays so."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)

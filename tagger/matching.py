@@ -1,0 +1,98 @@
+"""The text match: what a photo shows, going by the encoder's text tower alone.
+
+SigLIP is good at naming a photo's subject and poor at the rest: it finds little "sky" in a photo
+of a kite. So the built-in words compete to be the subject, and each passes its share on to the
+words that it implies or often comes with.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from tagger.arrays import Floats
+from tagger.encoders.interface import TextTower
+from tagger.kernels import unit
+from tagger.lexicon import normal_form
+from tagger.vocabulary import built_in_words
+
+# The share of ordinary photos to which a word applies, by its commonness.
+_SHARES = {1: 0.001, 2: 0.005, 3: 0.02, 4: 0.08, 5: 0.25}
+_OFTEN = 0.5
+_SHARPNESS = 0.5
+
+
+class Vocabulary(NamedTuple):
+    keys: list[str]
+    names: list[str]
+    positions: dict[str, int]  # by key
+    shares: Floats  # (V,)
+    relations: sparse.csr_array  # (V, V): the chance of the column's word, given the row's
+    subjects: Floats  # (V,): each word's chance of being the subject, before a photo is seen
+    reach: Floats  # (V,): its chance of being the subject or coming with it
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    words = built_in_words()
+    index = {name: position for position, name in enumerate(words)}
+    relations = np.eye(len(words), dtype=np.float32)
+    for row, word in zip(relations, words.values(), strict=True):
+        for other in word.often_with:
+            row[[index[name] for name in (other, *words[other].implies)]] = _OFTEN
+        row[[index[name] for name in (word.name, *word.implies)]] = 1
+    shares = np.array([_SHARES[word.commonness] for word in words.values()], np.float32)
+    subjects = shares**0.4 / (shares**0.4).sum()
+    keys = list(map(normal_form, words))
+    positions = {key: position for position, key in enumerate(keys)}
+    reach = subjects @ relations
+    return Vocabulary(
+        keys, list(words), positions, shares, sparse.csr_array(relations), subjects, reach
+    )
+
+
+@dataclass(frozen=True)
+class TextMatch:
+    """Shapes: m photos, d features, V built-in words, k other words."""
+
+    centre: Floats  # (d,), of the built-in words' text vectors
+    whitening: Floats  # (d, d)
+    vectors: Floats  # (V, d), as `directions` gives them
+    # (V,): the deviation of each word's share among photos that show nothing in particular.
+    noise: Floats
+
+    @classmethod
+    def fit(cls, text: TextTower) -> Self:
+        words = vocabulary()
+        raw = text.encode(words.names)
+        centre = raw.mean(axis=0)
+        variances, axes = np.linalg.eigh(np.cov(raw, rowvar=False))
+        whitening = (axes / np.sqrt(variances + variances.mean()) @ axes.T).astype(np.float32)
+        vectors = unit((raw - centre) @ whitening)
+        mixtures = words.relations.T @ (words.subjects[:, None] * vectors) / words.reach[:, None]
+        noise = np.linalg.norm(mixtures - words.subjects @ vectors, axis=1)
+        return cls(centre, whitening, vectors, noise)
+
+    def directions(self, raw: Floats) -> Floats:
+        """Unit rows for text vectors (k, d), without what all words have in common."""
+        return unit((raw - self.centre) @ self.whitening)
+
+    def built_in(self, features: Floats) -> Floats:
+        """(m, V): the log-odds that each photo shows each built-in word."""
+        words = vocabulary()
+        matches = self.matches(features @ self.vectors.T)
+        subjects = softmax(_SHARPNESS * matches + np.log(words.subjects), axis=1)
+        lift = np.log(subjects @ words.relations / words.reach) / self.noise
+        prior = 0.53 * np.log(words.shares) + 1.15 * np.log(words.reach) + 1.45 * np.log(self.noise)
+        return 1.86 * lift + 0.38 * matches + prior + 4.76
+
+    def matches(self, cosines: Floats) -> Floats:
+        """Cosines to `directions`, in deviations of an unrelated photo's."""
+        return cosines * len(self.centre) ** 0.5
+
+    def alone(self, cosines: Floats) -> Floats:
+        """The log-odds for a word or phrase about which only its direction is known."""
+        return 1.4 * (self.matches(cosines) - 4.5)
