@@ -62,6 +62,10 @@ class Checkpoint:
         if other := {self.vision.hidden_act, self.text.hidden_act} - {Shape().hidden_act}:
             raise self.refusal(f"its activation is {other.pop()!r}")
         self.tokenizer = next(path for name in TOKENIZERS if (path := folder / name).is_file())
+        patches = (self.vision.image_size // self.vision.patch_size) ** 2
+        positions = self.tensor("vision_model.embeddings.position_embedding.weight")
+        if positions.shape != (patches, self.vision.hidden_size):
+            raise self.refusal(f"its {CONFIG} does not fit its weights")
 
     def refusal(self, cause: str) -> EncoderError:
         return EncoderError(f"{self.folder} is not a usable SigLIP model: {cause}.")

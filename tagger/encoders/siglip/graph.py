@@ -18,10 +18,10 @@ class Graph:
         self._model = helper.make_model(empty, opset_imports=versions, ir_version=10)
         self._graph = self._model.graph
 
-    def input(self, name: str, dtype: type[np.generic], *shape: int | str) -> Node:
+    def input(self, dtype: type[np.generic], *shape: int) -> Node:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
-        return name
+        self._graph.input.append(helper.make_tensor_value_info("input", kind, shape))
+        return "input"
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> Node:
         """Inputs that are not nodes become constants: floats as float32, integers as int64."""

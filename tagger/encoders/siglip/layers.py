@@ -1,8 +1,4 @@
-"""The transformer layers that both towers are made of.
-
-Tokens are rows (batch × count, width). `sizes` (batch, count) says how many of the model's own
-tokens each row stands for, and a row draws as much attention as all of those would.
-"""
+"""The transformer layers that both towers are made of. Tokens are the rows of one input."""
 
 from typing import NamedTuple
 
@@ -12,13 +8,11 @@ from tagger.encoders.siglip.checkpoint import Affine, Checkpoint, Shape
 from tagger.encoders.siglip.graph import CONTRIB, Graph, Node
 from tagger.encoders.siglip.linear import CENTRED, MOSTLY_POSITIVE, Linear
 
-SMOOTHING = 0.75
-
 
 class Attended(NamedTuple):
-    tokens: Node
-    keys: Node
-    attention: Node  # (batch, heads, count, count)
+    tokens: Node  # (count, width)
+    keys: Node  # (count, width)
+    attention: Node  # (heads, count, count)
 
 
 class Layers:
@@ -37,7 +31,8 @@ class Layers:
     def norm(self, x: Node, norm: Affine) -> Node:
         return self._op("LayerNormalization", x, *norm, epsilon=self._shape.layer_norm_eps)
 
-    def attend(self, x: Node, sizes: Node, layer: str) -> Attended:
+    def attend(self, x: Node, layer: str, sizes: Node | None = None) -> Attended:
+        """A token that stands for several patches, by `sizes`, draws the attention of them all."""
         op, heads = self._op, self._shape.num_attention_heads
         depth = self._shape.hidden_size // heads
         query, key, value = (self.affine(f"{layer}.self_attn.{part}_proj") for part in "qkv")
@@ -45,14 +40,13 @@ class Layers:
         joint = Affine(*map(np.concatenate, zip(query, key, value, strict=True)))
         projected = self._normed_linear(x, f"{layer}.layer_norm1", joint)
         parts = op.several(3, "Split", projected, axis=1, num_outputs=3)
-        by_head = op("Concat", op("Shape", sizes), [heads, depth], axis=0)
         queries, keys, values = (
-            op("Transpose", op("Reshape", part, by_head), perm=[0, 2, 1, 3]) for part in parts
+            op("Transpose", op("Reshape", part, [0, heads, depth]), perm=[1, 0, 2])
+            for part in parts
         )
         scores = op("FusedMatMul", queries, keys, transB=1, domain=CONTRIB)
-        attention = op("Softmax", op("Add", scores, op("Unsqueeze", op("Log", sizes), [1, 2])))
-        mixed = op("Transpose", op("MatMul", attention, values), perm=[0, 2, 1, 3])
-        mixed = op("Reshape", mixed, [-1, heads * depth])
+        attention = op("Softmax", op("Add", scores, op("Log", sizes)) if sizes else scores)
+        mixed = op("Flatten", op("Transpose", op("MatMul", attention, values), perm=[1, 0, 2]))
         update = self._linear(op, mixed, self.affine(f"{layer}.self_attn.out_proj"), CENTRED)
         return Attended(op("Add", x, update), parts[1], attention)
 
@@ -63,13 +57,13 @@ class Layers:
         update = self._linear(op, hidden, self.affine(f"{layer}.mlp.fc2"), MOSTLY_POSITIVE)
         return op("Add", x, update)
 
-    def _normed_linear(self, x: Node, name: str, layer: Affine) -> Node:
+    def _normed_linear(self, x: Node, norm: str, layer: Affine) -> Node:
         """A layer norm and a linear layer, with the channels' scales shared out between them.
 
         A few channels are huge and have tiny weights. Scaling each by the size of its weights
         evens out both sides for 8 bits, as SmoothQuant does (Xiao et al. 2023), but without data.
         """
-        weight, bias = layer.after(self.affine(name))
-        scale = np.maximum(np.linalg.norm(weight, axis=0), 1e-8) ** SMOOTHING
+        weight, bias = layer.after(self.affine(norm))
+        scale = np.maximum(np.linalg.norm(weight, axis=0), 1e-8)
         x = self.norm(x, Affine(scale, np.zeros_like(scale)))
         return self._linear(self._op, x, Affine(weight / scale, bias), CENTRED)

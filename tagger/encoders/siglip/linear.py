@@ -22,8 +22,7 @@ def in_float32(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
 def in_int8(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
     """Each row of x (tokens, width) gets its own scale as it arrives.
 
-    So nothing needs calibration, a token with huge values costs the others no precision, and no
-    result depends on the rest of its batch.
+    So nothing needs calibration, and a token with huge values costs the others no precision.
     """
     above = op("Div", op("ReduceMax", x, [1], keepdims=0), 255.0 - zero)
     below = op("Div", op("ReduceMin", x, [1], keepdims=0), -float(zero))

@@ -12,7 +12,7 @@ def merge(op: Graph, x: Node, sizes: Node, keys: Node, attention: Node, kept: in
     weighted here by the attention that they receive. The tokens that are dearest to join to a
     more important one stay, and each of the others is averaged into the nearest of those.
     """
-    weights = op("MatMul", sizes, op("ReduceMean", attention, [0, 1], keepdims=0))
+    weights = op("MatMul", sizes, op("ReduceMean", attention, [0], keepdims=0))
     lightness = op("Reciprocal", op("Max", weights, 1e-12))
     lightness_down = op("Transpose", lightness)
     keys = op("LpNormalization", keys)

@@ -1,7 +1,7 @@
 """ONNX Runtime without its telemetry, on one core for each input."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -18,8 +18,6 @@ import onnxruntime
 
 __all__ = ["Session", "onnxruntime"]
 
-Inputs = Mapping[str, NDArray[Any]]
-
 
 class Session:
     """Safe to call from several threads. It keeps none of its own, so it survives a fork."""
@@ -31,11 +29,11 @@ class Session:
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._threads = threads or cpu_count()
 
-    def run(self, jobs: Iterable[Inputs]) -> Iterator[Floats]:
-        """The graph's rows for each job, at unit length and in order."""
+    def run(self, inputs: Iterable[NDArray[Any]]) -> Iterator[Floats]:
+        """The graph's vector for each input, at unit length and in order."""
         with ThreadPoolExecutor(self._threads) as pool:
-            yield from pool.map(self._run, jobs)
+            yield from pool.map(self._run, inputs)
 
-    def _run(self, inputs: Inputs) -> Floats:
-        [rows] = self._session.run(None, inputs)
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    def _run(self, values: NDArray[Any]) -> Floats:
+        [[vector]] = self._session.run(None, {"input": values})
+        return vector / np.linalg.norm(vector)

@@ -11,6 +11,10 @@ from tagger.encoders.siglip.checkpoint import Checkpoint
 _NO_PUNCTUATION = str.maketrans(string.punctuation, " " * len(string.punctuation))
 
 
+def prompt(word: str) -> str:
+    return f"a photo of {word.lower()}."
+
+
 class Tokenizer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint

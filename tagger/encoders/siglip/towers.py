@@ -17,35 +17,41 @@ MERGES = {3 / 12: 0.7, 4 / 12: 0.55, 6 / 12: 0.45, 8 / 12: 0.36}
 def image_tower(
     checkpoint: Checkpoint, linear: Linear = in_int8, merges: Mapping[float, float] = MERGES
 ) -> bytes:
-    """One photo's `patches`, as bytes (patches, values of a patch), to features (1, d)."""
+    """One photo's bytes (patches, values of a patch), to features (1, d)."""
     op, shape = Graph(), checkpoint.vision
     layers = Layers(op, checkpoint, "vision_model", shape, linear)
     count = (shape.image_size // shape.patch_size) ** 2
     kept = {round(at * shape.num_hidden_layers): round(count * left) for at, left in merges.items()}
-    x = _embed(op, checkpoint, op.input("patches", np.uint8, count, 3 * shape.patch_size**2))
-    sizes = op("Identity", np.ones((1, count)))
+    x = _embed(op, checkpoint, op.input(np.uint8, count, 3 * shape.patch_size**2))
+    sizes, merged = op("Identity", np.ones((1, count))), False
     for index in range(shape.num_hidden_layers):
         layer = f"encoder.layers.{index}"
-        x, keys, attention = layers.attend(x, sizes, layer)
+        x, keys, attention = layers.attend(x, layer, sizes if merged else None)
         if index in kept:
             x, sizes = merge(op, x, sizes, keys, attention, kept[index])
+            merged = True
         x = layers.feed_forward(x, layer)
     return op.serialize(_pool(op, checkpoint, x, sizes))
 
 
 def text_tower(checkpoint: Checkpoint, linear: Linear = in_int8) -> bytes:
-    """Embedded `tokens` (batch, count, width) and their `sizes` to features (batch, d)."""
+    """One text's embedded tokens (length, width) to features (1, d).
+
+    Most tokens are padding, but the tower computes in those places, so none can be merged.
+    """
     op, shape = Graph(), checkpoint.text
-    layers = Layers(op, checkpoint, "text_model", shape, linear)
-    tokens = op.input("tokens", np.float32, "batch", "count", shape.hidden_size)
-    sizes = op.input("sizes", np.float32, "batch", "count")
-    x = op("Flatten", tokens, axis=2)
+    exact = Layers(op, checkpoint, "text_model", shape, in_float32)
+    rounded = Layers(op, checkpoint, "text_model", shape, linear)
+    x = op.input(np.float32, shape.max_position_embeddings, shape.hidden_size)
     for index in range(shape.num_hidden_layers):
-        layer = f"encoder.layers.{index}"
-        x = layers.feed_forward(layers.attend(x, sizes, layer).tokens, layer)
-    last = op("Gather", op("Reshape", x, op("Shape", tokens)), -1, axis=1)
-    last = layers.norm(last, layers.affine("final_layer_norm"))
-    return op.serialize(in_float32(op, last, layers.affine("head")))
+        # In 8 bits, the first layer would cause half of the whole error.
+        layer, layers = f"encoder.layers.{index}", rounded if index else exact
+        x = layers.attend(x, layer).tokens
+        if index == shape.num_hidden_layers - 1:
+            x = op("Gather", x, [-1])
+        x = layers.feed_forward(x, layer)
+    x = exact.norm(x, exact.affine("final_layer_norm"))
+    return op.serialize(in_float32(op, x, exact.affine("head")))
 
 
 def _embed(op: Graph, checkpoint: Checkpoint, patches: Node) -> Node:

@@ -1,0 +1,53 @@
+"""SigLIP behind the `TextTower` interface."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from more_itertools import chunked
+from tqdm import tqdm
+
+from tagger.arrays import Floats
+from tagger.encoders.siglip.model import Model, once
+from tagger.encoders.siglip.starter import starter_vectors
+from tagger.encoders.siglip.tokens import Tokenizer, prompt
+
+WORDS_AT_ONCE = 64
+
+
+class SiglipText:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._tokenizer = once(lambda: Tokenizer(model.checkpoint()))
+        self._starter = once(lambda: starter_vectors(model.checkpoint()))
+        self._scale = once(lambda: np.exp(model.checkpoint().tensor("logit_scale")).item())
+        self._bias = once(lambda: model.checkpoint().tensor("logit_bias").item())
+
+    def encode(self, words: Sequence[str]) -> Floats:
+        prompts = list(map(prompt, words))
+        vectors = {text: self._known(text) for text in prompts}
+        if missing := [text for text, vector in vectors.items() if vector is None]:
+            vectors.update(zip(missing, self._compute(missing), strict=True))
+        rows = np.array([vectors[text] for text in prompts], np.float32)
+        return rows.reshape(len(prompts), self._model.checkpoint().vision.hidden_size)
+
+    def logits(self, cosines: Floats) -> Floats:
+        return cosines * self._scale() + self._bias()
+
+    def _known(self, text: str) -> Floats | None:
+        if text in self._starter():
+            return self._starter()[text]
+        stored = self._model.store().get(text)
+        return np.frombuffer(stored, "<f4") if stored else None
+
+    def _compute(self, prompts: list[str]) -> list[Floats]:
+        """Each vector is stored as it comes, so that an interrupted run loses none."""
+        tokenizer, session = self._tokenizer(), self._model.text_tower()
+        chunks = map(tokenizer.embed, chunked(prompts, WORDS_AT_ONCE))
+        rows = chain.from_iterable(map(session.run, chunks))
+        progress = tqdm(prompts, "Learning words", unit="word", delay=1, disable=None)
+        vectors = []
+        for text, vector in zip(progress, rows, strict=True):
+            self._model.store().put(text, vector.astype("<f4").tobytes())
+            vectors.append(vector)
+        return vectors
