@@ -13,10 +13,11 @@ from tests.tagger.evaluation.planted import cells, planted
 
 
 def with_habits():
-    """Half the owners add "travel" to every photo, and the others "family"."""
-    collection = planted(owners=10, days=2, size=8, typing=1, slips=0.5)
+    """Half the owners add "travel" to every photo, and the others "family". Four have a future."""
+    collection = planted(owners=100, days=1, size=10, typing=1, slips=0.3)
     habits = ["travel", "family"]
     photos = [replace(p, typed=p.typed | {habits[p.batch % 2]}) for p in collection.photos]
+    photos = [replace(p, owner=f"owner {p.batch % 96}") for p in photos]
     return replace(collection, photos=photos)
 
 
@@ -59,7 +60,7 @@ def test_no_model_sees_the_tags_that_it_is_to_predict():
 def test_habits_and_pixels_together_beat_either_alone():
     findings = personalization(Study(with_habits()))
     ap = {name: row["All"] for name, row in cells(findings, "AP by length").items()}
-    assert ap["Owners"] == 10
+    assert ap["Owners"] == 4
     assert ap["CommunityPreference"] < ap["PersonalPreference"]
     assert ap["Three, cross-entropy with a prior"] > max(ap["Visual"], ap["PersonalPreference"])
     assert all(r["Own future"] < r["Others' futures"] for r in cells(findings, "Jensen").values())

@@ -92,7 +92,7 @@ def test_examples_teach_a_word_that_was_taken_out(study):
         assert by_examples[0] < 0.35 and by_examples[10] > 0.9
 
 
-def test_the_ablation_has_a_row_for_each_stage(study):
-    rows = cells(quality.ablation(Study(planted(days=2))), "One stage")
+def test_the_ablation_has_a_row_for_each_stage():
+    rows = cells(quality.ablation(Study(planted(days=2, typing=0.3, slips=0.6))), "One stage")
     assert len(rows) == 1 + len(STAGES)
     assert len({row["MAP by relevance"] + row["Recall"] for row in rows.values()}) > 1
