@@ -25,6 +25,8 @@ from indexer.query.tree import EVERYTHING, And, Not, Or, Photos, Query, Tag, joi
 # A tag of more words than this is found as a whole run or query, or in quotation marks.
 _LONGEST_TAG = 6
 _CHUNK = re.compile(rf"(?:{QUOTED}|\S)+")
+_COMMAS = ",;，、"
+_AFTER_COMMA = re.compile(rf"(?<=[{_COMMAS}])(?=\S)")
 
 
 class Lookups(Protocol):
@@ -97,7 +99,9 @@ class _Resolver:
             case Group(operator, parts):
                 return join(And if operator == "AND" else Or, map(self.resolve, parts))
             case Words(words, position):
-                return self._as_tags(words) or self._as_text(" ".join(words), position)
+                listed = [piece for word in words for piece in _AFTER_COMMA.split(word)]
+                tags = self._as_tags(words) or self._as_tags(listed)
+                return tags or self._as_text(" ".join(words), position)
             case Similar(photo, position):
                 self._count_model_term(position)
                 return _best(self.lookups.similar_photos(photo))
@@ -113,7 +117,7 @@ class _Resolver:
                 continue
             for end in range(start + 1, min(start + _LONGEST_TAG, len(words)) + 1):
                 name = " ".join(words[start:end])
-                tag = self.tag(name) or self.tag(name.rstrip(",;") or name)
+                tag = self.tag(name) or self.tag(name.rstrip(_COMMAS) or name)
                 if tag and (end not in covers or len(covers[start]) < len(covers[end])):
                     covers[end] = [*covers[start], tag]
         return join(And, covers[len(words)]) if len(words) in covers else None

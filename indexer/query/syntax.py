@@ -11,7 +11,7 @@ MAX_TERMS = 64
 MAX_DEPTH = 12
 # Each phrase and each `similar:` runs a model.
 MAX_MODEL_TERMS = 4
-MAX_MODEL_PHOTOS = 1000
+MAX_MODEL_PHOTOS = 10_000
 
 FIELD = r"(?ai:owner|taken|batch|is|similar):"
 # Phones and word processors curl the quotation marks.
