@@ -66,12 +66,16 @@ def create(path: Path) -> None:
 
 
 @contextmanager
-def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
     """A connection for one use, which suits threads, forks and a file that has been replaced."""
     try:
         uri = f"{path.absolute().as_uri()}?mode=rw"
         with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as db:
-            db.execute("BEGIN")
+            # The last connection to close locks searches out while it empties the log. So that
+            # is done at the commit, which lets them in.
+            db.execute("PRAGMA wal_autocheckpoint = 1")
+            # A transaction that has already read fails, and does not wait, if it cannot write.
+            db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
                 raise IndexMissing
             yield db

@@ -149,7 +149,7 @@ class EmbeddedEngine:
 
 
 def _apply(path: Path, changes: list[Change]) -> None:
-    with database.transaction(path) as db:
+    with database.transaction(path, writing=True) as db:
         writing.apply(db, changes)
 
 
