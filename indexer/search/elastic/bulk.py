@@ -1,8 +1,8 @@
 """Sends changes in bulk. The answer is 200 even when every item fails, so each is read."""
 
 import json
-import time
 from collections.abc import Sequence
+from time import sleep
 
 from indexer.search.elastic.documents import source
 from indexer.search.elastic.server import WRITE_SECONDS, Server, failure
@@ -33,7 +33,7 @@ def send(server: Server, alias: str, items: list[bytes], *, refresh: bool) -> No
     path += "&filter_path=items.*._id,items.*.status,items.*.error,error"
     refused = []
     for pause in _PAUSES:
-        time.sleep(pause)
+        sleep(pause)
         answers = server.call("POST", path, b"".join(items), WRITE_SECONDS)["items"]
         failed = [
             (item, answer["index"])

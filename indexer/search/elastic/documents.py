@@ -1,13 +1,11 @@
-"""A photo as the server holds it. docs/elasticsearch.md describes each field."""
+"""A photo as the server holds it."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
 
-from elasticsearch import dsl
-
+from indexer.search.elastic.server import Json
 from indexer.search.folding import fold
 from indexer.search.interface import Change, Removal
 from indexer.search.ordering import confidence_steps
@@ -23,34 +21,7 @@ LABEL_SEPARATOR = "\t"
 _LEAST_PROBABILITY = 1e-4
 
 
-def mapping() -> dict[str, Any]:
-    fields = {
-        "id": dsl.Long(),
-        "removed": dsl.Boolean(),
-        "owner": dsl.Keyword(),
-        "owner_folded": dsl.Keyword(doc_values=False),
-        "shared": dsl.Boolean(),
-        "batch": dsl.Long(),
-        "taken": dsl.Date(format="strict_date_hour_minute_second"),
-        "year": dsl.Short(),
-        "untagged": dsl.Boolean(),
-        "n": dsl.Short(),
-        "ranks": dsl.RankFeatures(),
-        "confident": dsl.RankFeatures(),
-        "afsvm": dsl.RankFeatures(),
-        "refined": dsl.RankFeatures(),
-        "personal": dsl.RankFeatures(),
-        "labels": dsl.Keyword(),
-        "packed": dsl.Binary(doc_values=True),
-    }
-    return {
-        "dynamic": "strict",
-        "_source": {"excludes": ["owner_folded", "labels", "packed"]},
-        "properties": {name: field.to_dict() for name, field in fields.items()},
-    }
-
-
-def source(change: Change) -> dict[str, Any]:
+def source(change: Change) -> Json:
     # The server forgets a deleted document's version after a minute. A tombstone keeps it.
     if isinstance(change, Removal):
         return {"id": change.id, "removed": True}

@@ -12,7 +12,7 @@ from indexer.search import ordering
 from indexer.search.elastic import bulk, counting, sorting
 from indexer.search.elastic.indexes import Indexes, filling
 from indexer.search.elastic.matching import visible
-from indexer.search.elastic.server import Server
+from indexer.search.elastic.server import Json, Server
 from indexer.search.interface import (
     Change,
     Facets,
@@ -57,7 +57,7 @@ class ElasticEngine:
         return counting.read_tags(answer)[:limit]
 
     def versions(self) -> Iterator[tuple[int, int]]:
-        query = visible(None).to_dict()
+        query = visible(None)
         body = {"query": query, "sort": ["id"], "size": WINDOW, "version": True, "_source": False}
         while hits := self._ask(body)["hits"]["hits"]:
             yield from ((hit["sort"][0], hit["_version"]) for hit in hits)
@@ -96,7 +96,7 @@ class ElasticEngine:
     def drop(self) -> None:
         self.indexes.delete_all()
 
-    def _ask(self, body: dict[str, Any]) -> Any:
+    def _ask(self, body: Json) -> Any:
         path = f"/{self.indexes.live}/_search?allow_partial_search_results=false"
         try:
             return self.server.call("POST", path, body)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib.resources import files
 
 from indexer.errors import Refused
-from indexer.search.elastic.documents import FORMAT, mapping
+from indexer.search.elastic.documents import FORMAT
 from indexer.search.elastic.server import WRITE_SECONDS, Server
 from indexer.search.elastic.sorting import ORDER_SCRIPT
 from indexer.search.interface import IndexMissing, SearchUnavailable
@@ -47,6 +47,9 @@ class Indexes:
 
     def start_next(self) -> str:
         """The index to fill: a new one, or the one that another rebuild began."""
+        # The mapping's library takes several times as long to import as all that a search needs.
+        from indexer.search.elastic.mapping import MAPPING
+
         for script, file in _SCRIPTS.items():
             source = files(__package__).joinpath(file).read_text("utf-8")
             body = {"script": {"lang": "painless", "source": source}}
@@ -57,7 +60,7 @@ class Indexes:
         # An alias can have one write index, so of two rebuilds that start at once, one fails here.
         aliases = {self.next: {"is_write_index": True}, filling(index): {}}
         try:
-            body = {"mappings": mapping(), "aliases": aliases}
+            body = {"mappings": MAPPING, "aliases": aliases}
             self.server.call("PUT", f"/{index}", body, WRITE_SECONDS)
         except SearchUnavailable:
             if begun := self.behind(self.next):

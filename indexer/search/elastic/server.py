@@ -17,6 +17,8 @@ from elastic_transport.client_utils import url_to_node_config
 
 from indexer.search.interface import IndexMissing, SearchUnavailable
 
+Json = dict[str, Any]
+
 READ_SECONDS = 10
 WRITE_SECONDS = 60
 
@@ -58,7 +60,7 @@ class Server:
         self,
         method: str,
         path: str,
-        body: dict[str, Any] | bytes | None = None,
+        body: Json | bytes | None = None,
         seconds: float = READ_SECONDS,
     ) -> Any:
         """The server's answer. A body of bytes is JSON lines."""

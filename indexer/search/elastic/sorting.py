@@ -7,20 +7,17 @@ from rank features, the server sorts by that first, and runs the script only on 
 
 from typing import Any
 
-from elasticsearch.dsl import Q
-
 from indexer.query import tree
 from indexer.search import ordering
 from indexer.search.elastic.documents import FORMAT, OFFSET, digest
 from indexer.search.elastic.matching import matching, visible
+from indexer.search.elastic.server import Json
 from indexer.search.interface import Hit, SearchRequest
 
 ORDER_SCRIPT = f"tagrank-order-{FORMAT}"
 
 
-def search_body(
-    request: SearchRequest, after: ordering.Position | None, size: int
-) -> dict[str, Any]:
+def search_body(request: SearchRequest, after: ordering.Position | None, size: int) -> Json:
     scored = ordering.scored_part(request.query)
     ranked, others = _split(request.query) if request.sort == "relevance" else ([], [request.query])
     key, last = after or (0, 0)
@@ -36,13 +33,9 @@ def search_body(
         order.append(({"_script": {"type": "number", "script": script, "order": "desc"}}, key))
     order.append(({"id": "asc"}, last))
 
-    query = Q(
-        "bool",
-        must=[matching(part, request.possible) for part in ranked],
-        filter=[visible(request.viewer), *(matching(part, request.possible) for part in others)],
-    )
+    must, filters = ([matching(q, request.possible) for q in parts] for parts in (ranked, others))
     return {
-        "query": query.to_dict(),
+        "query": {"bool": {"must": must, "filter": [visible(request.viewer), *filters]}},
         "sort": [by for by, _ in order],
         "size": size,
         "track_total_hits": True,
@@ -51,7 +44,7 @@ def search_body(
     } | ({"search_after": [value for _, value in order]} if after else {})
 
 
-def read_hit(request: SearchRequest, found: dict[str, Any]) -> tuple[int, Hit]:
+def read_hit(request: SearchRequest, found: Json) -> tuple[int, Hit]:
     """The sort key and the hit."""
     both, length = divmod(found["fields"]["hit"][0], 1 << 8)
     points, confidence = divmod(both, 1 << ordering.CONFIDENCE_BITS)
@@ -83,13 +76,13 @@ def _rank_sum(key: int) -> int:
     return -((score - 1) >> ordering.FRACTION_BITS)
 
 
-def _script(request: SearchRequest, give: str) -> dict[str, Any]:
+def _script(request: SearchRequest, give: str) -> Json:
     query = _for_script(ordering.scored_part(request.query))
     params = {"query": query, "possible": request.possible, "give": give}
     return {"id": ORDER_SCRIPT, "params": params}
 
 
-def _for_script(scored: tree.Query | None) -> dict[str, Any]:
+def _for_script(scored: tree.Query | None) -> Json:
     match scored:
         case tree.Tag(key):
             return {"tag": int.from_bytes(digest(key))}

@@ -1,5 +1,6 @@
 import os
 import secrets
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,7 @@ def url(request):
 def opener(tmp_path_factory):
     """Opens an engine on a new index, or on a named one. Drops them all afterwards."""
     folder = tmp_path_factory.mktemp("indexes")
+    ca_certs = os.environ.get("TAGRANK_TEST_SEARCH_CA_CERTS")
     engines = []
 
     def open_one(url, index=None):
@@ -29,7 +31,7 @@ def opener(tmp_path_factory):
             folder,
             index=index or f"test-{secrets.token_hex(4)}",
             api_key=os.environ.get("TAGRANK_TEST_SEARCH_API_KEY"),
-            ca_certs=(path := os.environ.get("TAGRANK_TEST_SEARCH_CA_CERTS")) and folder / path,
+            ca_certs=Path(ca_certs) if ca_certs else None,
         )
         engines.append(engine)
         return engine

@@ -56,7 +56,7 @@ def test_other_orders(library):
 def test_possible_tags_match_on_request_and_never_exclude(library):
     assert found(library, "cat") == [5]
     assert found(library, "cat", possible=True) == [5, 2]
-    assert 2 in found(library, Not(Tag("cat")), possible=True)
+    assert found(library, And((Tag("cat"), Not(Tag("cat")))), possible=True) == [2]
 
 
 def test_a_viewer_sees_their_own_photos_and_shared_ones(library):

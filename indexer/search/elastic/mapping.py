@@ -1,0 +1,31 @@
+"""The index's fields, which docs/elasticsearch.md describes."""
+
+from elasticsearch import dsl
+
+_FIELDS = {
+    "id": dsl.Long(),
+    "removed": dsl.Boolean(),
+    "owner": dsl.Keyword(),
+    "shared": dsl.Boolean(),
+    "batch": dsl.Long(),
+    "taken": dsl.Date(format="strict_date_hour_minute_second"),
+    "year": dsl.Short(),
+    "untagged": dsl.Boolean(),
+    "n": dsl.Short(),
+    "ranks": dsl.RankFeatures(),
+    "confident": dsl.RankFeatures(),
+    "afsvm": dsl.RankFeatures(),
+    "refined": dsl.RankFeatures(),
+    "personal": dsl.RankFeatures(),
+}
+_INTERNAL_FIELDS = {
+    "owner_folded": dsl.Keyword(doc_values=False),
+    "labels": dsl.Keyword(),
+    "packed": dsl.Binary(doc_values=True),
+}
+
+MAPPING = {
+    "dynamic": "strict",
+    "_source": {"excludes": list(_INTERNAL_FIELDS)},
+    "properties": {name: field.to_dict() for name, field in (_FIELDS | _INTERNAL_FIELDS).items()},
+}
