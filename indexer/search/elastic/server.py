@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from elastic_transport import (
     ConnectionTimeout,
     HttpHeaders,
+    NodeConfig,
     TlsError,
     TransportError,
     Urllib3HttpNode,
@@ -91,18 +93,23 @@ class Server:
         return self._nodes[os.getpid()]
 
     def _connect(self) -> Urllib3HttpNode:
-        try:
-            node = url_to_node_config(self._url.strip(), use_default_ports_for_scheme=True)
-        except ValueError:
-            # The library's message quotes the address, with any password in it.
-            raise unavailable("the address is not of the form https://host:9200") from None
-        node = node.replace(path_prefix=node.path_prefix.rstrip("/"))
+        node = _read_address(self._url)
         if self._api_key:
             if not re.fullmatch(r"[\w+/=-]+", key := self._api_key.strip(), re.ASCII):
-                raise unavailable("the API key is not in its encoded form")
+                raise unavailable("TAGRANK_SEARCH_API_KEY is not in its encoded form")
             node = node.replace(headers={"authorization": f"ApiKey {key}"})
         if self._ca_certs and node.scheme == "https":
             if not self._ca_certs.is_file():
-                raise unavailable("the file of CA certificates does not exist")
+                raise unavailable("the file TAGRANK_SEARCH_CA_CERTS does not exist")
             node = node.replace(ca_certs=str(self._ca_certs))
         return Urllib3HttpNode(node)
+
+
+def _read_address(url: str) -> NodeConfig:
+    # The library's message quotes the address, with any password in it.
+    with suppress(ValueError):
+        node = url_to_node_config(url.strip(), use_default_ports_for_scheme=True)
+        # It would send a password in the clear for a mistyped "https".
+        if node.scheme in ("http", "https"):
+            return node.replace(path_prefix=node.path_prefix.rstrip("/"))
+    raise unavailable("TAGRANK_SEARCH_URL is not of the form https://host:9200")

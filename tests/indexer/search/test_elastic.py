@@ -165,7 +165,7 @@ def test_each_fault_in_the_settings_is_named_without_secrets(guarded, complaint,
     assert "or password" in complaint(f"https://ann:{SECRET}@{address}", ca_certs=ca_certs)
     assert "encoded form" in complaint(url, api_key=f"id:\n{SECRET}")
     assert "does not answer" in complaint(f"{url}/proxy", ca_certs=ca_certs)
-    for malformed in (f"ann:{SECRET}@{address}", f"{url}:{SECRET}", f"ftp://{address}"):
+    for malformed in (f"ann:{SECRET}@{address}", f"{url}:{SECRET}", f"htps://{address}"):
         assert "https://host:9200" in complaint(malformed)
 
 
