@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, get_args
 
 from flask import Request
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate
 from webargs.flaskparser import FlaskParser
 from werkzeug.datastructures import CombinedMultiDict
 
@@ -54,7 +54,6 @@ class TagName(Schema):
 
 class Parser(FlaskParser):
     DEFAULT_VALIDATION_STATUS = 400
-    DEFAULT_UNKNOWN_BY_LOCATION = {**FlaskParser.DEFAULT_UNKNOWN_BY_LOCATION, "form": EXCLUDE}
 
     def load_form(self, req: Request, schema: Schema) -> Any:
         # One schema describes a multipart body, its files included.

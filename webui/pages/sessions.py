@@ -5,7 +5,7 @@ import re
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from marshmallow import Schema
+from marshmallow import EXCLUDE, Schema
 
 from indexer.errors import Forbidden, Refused
 from webui import identity
@@ -30,7 +30,7 @@ def login() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("login.html")
     try:
-        form = parser.parse(_Credentials(), location="form")
+        form = parser.parse(_Credentials(unknown=EXCLUDE), location="form")
         found = accounts().authenticate(form["name"], form["password"], request.remote_addr or "")
         if not found:
             raise Forbidden("The name or the password is wrong.")
@@ -59,7 +59,7 @@ def setup() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("setup.html")
     try:
-        form = parser.parse(_Credentials(), location="form")
+        form = parser.parse(_Credentials(unknown=EXCLUDE), location="form")
         if not (local or _is_setup_code(form["code"])):
             raise Forbidden("That is not the set-up code in the server's log.")
         first = accounts().add(form["name"], form["password"], first=True)

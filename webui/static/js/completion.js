@@ -6,13 +6,9 @@ import { KINDS } from "./terms.js";
 const list = element("ul", { id: "completions", role: "listbox", ariaLabel: "Tags", hidden: true });
 let input;
 
-on("focusin", "[data-complete]", (focused) => {
-  input = Object.assign(focused, { role: "combobox", ariaAutoComplete: "list" });
-  input.setAttribute("aria-controls", list.id);
-  input.after(list);
-  show([]);
-});
-
+// An input may have the focus before this script runs.
+if (document.activeElement.matches("[data-complete]")) attach(document.activeElement);
+on("focusin", "[data-complete]", attach);
 on("focusout", "[data-complete]", () => show([]));
 on("submit", "form:has([role=combobox])", () => show([]));
 
@@ -43,6 +39,13 @@ on("keydown", "[data-complete]", (_, event) => {
 // Keeps the focus in the input, or the list would close before the click.
 on("mousedown", "[role=option]", (_, event) => event.preventDefault());
 on("click", "[role=option]", choose);
+
+function attach(focused) {
+  input = Object.assign(focused, { role: "combobox", ariaAutoComplete: "list" });
+  input.setAttribute("aria-controls", list.id);
+  input.after(list);
+  show([]);
+}
 
 function option({ name, count }, completed) {
   const total = element("small", {}, count.toLocaleString("en"));

@@ -65,6 +65,7 @@ function summarize() {
   send.textContent = chosen ? `Upload ${counted(chosen, "photo")}` : "Upload";
   send.disabled = clear.hidden = !chosen;
   const counts = {
+    chosen: inState("chosen"),
     "to send": inState("queued", "sending"),
     "being tagged": inState("waiting"),
     done: inState("tagged"),
@@ -73,6 +74,7 @@ function summarize() {
   const parts = Object.entries(counts).filter(([, some]) => some.length);
   const tally = parts.map(([label, some]) => `${some.length} ${label}`);
   document.getElementById("tally").textContent = tally.join(" · ");
+  document.getElementById("patience").hidden = !inState("waiting").length;
 }
 
 async function fetchTags() {
