@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 import uuid
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 from hypothesis import HealthCheck
@@ -80,3 +80,13 @@ def celery_worker(site_settings):
     with subprocess.Popen(command, env=environment(site_settings)) as worker:
         yield worker
         worker.terminate()
+
+
+@pytest.fixture(params=["embedded", "servers"])
+def either_library(request):
+    """Each set-up in turn. Without the broker, so that a test decides when the work is done."""
+    settings = request.getfixturevalue(
+        "settings" if request.param == "embedded" else "site_settings"
+    )
+    with Library(replace(settings, broker_url=None)) as library:
+        yield library

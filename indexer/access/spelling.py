@@ -49,8 +49,7 @@ class Speller(Viewing):
         """True of the viewer's own words, and of those on a photo that is shared."""
         on_shared_photo = (
             select(statements.c.photo_id)
-            .join(photos)
-            .join(batches)
+            .select_from(statements.join(photos).join(batches))
             .where(statements.c.owner == owned_words.c.owner, statements.c.key == owned_words.c.key)
             .where(statements.c.present, batches.c.shared)
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, OperationalError
 
 from indexer.errors import Refused, Unavailable
 
@@ -56,7 +56,9 @@ class Catalog:
                 connection.exec_driver_sql(opening)
                 yield connection
         except DBAPIError as error:
-            if not (isinstance(error, OperationalError) or error.connection_invalidated):
+            # SQLite reports a damaged file with the plain class.
+            failing = isinstance(error, OperationalError) or type(error) is DatabaseError
+            if not (failing or error.connection_invalidated):
                 raise
             cause = str(error.orig).partition("\n")[0]
             raise Unavailable(f"The catalog is unavailable: {cause}") from error

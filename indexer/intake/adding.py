@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from more_itertools import chunked
+from more_itertools import chunked, partition
 from sqlalchemy import select
 
 from indexer.catalog import facts, failures, tables
@@ -51,6 +51,7 @@ class Intake:
 
     def __init__(self, library: Library, owner: str | None = None, reference: bool = False) -> None:
         self.tally = Tally()
+        self._arriving: set[tuple[str, str]] = set()
         self._batch_ids: set[int] = set()
         # Whether each photo that was registered is new.
         self._photos: dict[int, bool] = {}
@@ -80,20 +81,26 @@ class Intake:
     def register(
         self, candidates: Sequence[Candidate], advance: Callable[[int], object] = lambda _: None
     ) -> None:
+        """New places come first, and known ones are all read before any is registered.
+
+        Only then can a file that was edited be told from one that took another's name.
+        """
+        known = self._known_locations(candidates)
+        at_new, at_known = partition(lambda each: _location(each) in known, candidates)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            for some in chunked(candidates, _FILES_AT_ONCE):
-                read = list(pool.map(self._read, some))
-                arrivals = [each for each in read if isinstance(each, Arrival)]
-                with self._library.catalog.writing() as connection:
-                    done = Registrar(self._library, connection, Urgency.IMPORT).register(arrivals)
-                self._record([each for each in read if isinstance(each, Failed)])
-                self._library.wake()
-                self.tally.added += sum(each.new for each in done)
-                self.tally.updated += sum(not each.new for each in done)
-                self._batch_ids.update(each.batch_id for each in done)
-                for each in done:
-                    self._photos.setdefault(each.photo_id, each.new)
-                advance(len(some))
+
+            def read(some: Iterable[Candidate]) -> list[Arrival]:
+                outcomes = list(pool.map(self._read, some))
+                self._record([each for each in outcomes if isinstance(each, Failed)])
+                arrivals = [each for each in outcomes if isinstance(each, Arrival)]
+                self._arriving.update((each.owner, each.digest) for each in arrivals)
+                advance(len(outcomes))
+                return arrivals
+
+            for arrivals in map(read, chunked(at_new, _FILES_AT_ONCE)):
+                self._store(arrivals)
+            for arrivals in list(map(read, chunked(at_known, _FILES_AT_ONCE))):
+                self._store(arrivals)
 
     def awaited_batches(self) -> set[int] | None:
         """What to wait for. Unchanged files may be left from an interrupted run, so then all."""
@@ -121,6 +128,25 @@ class Intake:
             updated=self.tally.updated - (len(failed) - new),
             failed=[*self.tally.failed, *failed],
         )
+
+    def _store(self, arrivals: Sequence[Arrival]) -> None:
+        with self._library.catalog.writing() as connection:
+            registrar = Registrar(self._library, connection, Urgency.IMPORT, self._arriving)
+            done = registrar.register(arrivals)
+        self._library.wake()
+        for photo_id, batch_id, new in done:
+            self.tally.added += new
+            self.tally.updated += not new
+            self._batch_ids.add(batch_id)
+            self._photos.setdefault(photo_id, new)
+
+    def _known_locations(self, candidates: Iterable[Candidate]) -> set[str]:
+        query, locations = select(sources.c.location), map(_location, candidates)
+        with self._library.catalog.reading() as connection:
+            return {
+                row.location
+                for row in select_among(connection, query, sources.c.location, locations)
+            }
 
     def _owner_of(self, candidate: Candidate) -> str:
         owner = (candidate.listing and candidate.listing.owner) or self._owner

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from indexer.catalog import batches, jobs, rankings, standing, statements, tables
 from indexer.catalog.batches import Origin
+from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import AnyRow, conflicting_insert, upsert
 from indexer.catalog.tables import corrections, features, photos, sources
@@ -64,8 +65,16 @@ _at_location = (
 class Registrar:
     """Works inside one write transaction."""
 
-    def __init__(self, library: Library, connection: Connection, urgency: Urgency) -> None:
+    def __init__(
+        self,
+        library: Library,
+        connection: Connection,
+        urgency: Urgency,
+        arriving: Set[tuple[str, str]] = frozenset(),
+    ) -> None:
+        """`arriving` has the owner and digest of every file of this import that was read."""
         self._library, self._connection, self._urgency = library, connection, urgency
+        self._arriving = arriving
         self._touched: set[int] = set()
         self._to_encode: list[Owed] = []
 
@@ -81,6 +90,9 @@ class Registrar:
         find = {"owner": arrival.owner, "digest": arrival.digest, "location": arrival.location}
         twin = self._connection.execute(_with_digest, find).first()
         former = self._connection.execute(_at_location, find).first()
+        if former and former.digest != arrival.digest and self._has_moved(former):
+            self._vacate(former, arrival.path)
+            former = None
         # An edited file stays the same photo, unless a copy still has the old bytes.
         edited = former and not twin and not self._other_copies(former.id, arrival.path)
         if photo := twin or (former if edited else None):
@@ -123,7 +135,7 @@ class Registrar:
 
     def _update(self, photo: AnyRow, arrival: Arrival, *, reread: bool) -> Registered:
         values = {**_pixels(arrival), "batch_id": photo.batch_id}
-        if not is_there(self._library.locate(photo.path)):
+        if photo.path not in [arrival.path, *self._other_copies(photo.id, arrival.path)]:
             values |= {"path": arrival.path, "name": arrival.name}
         if photo.standing == "unreadable":
             values["standing"] = "listed"
@@ -172,6 +184,20 @@ class Registrar:
                 emptied = {**source._asdict(), "keywords": left, "signature": ""}
                 upsert(self._connection, sources, [emptied])
 
+    def _has_moved(self, photo: AnyRow) -> bool:
+        """Its bytes turned up elsewhere, so another file took its name, as in a renumbering."""
+        return (photo.owner, photo.digest) in self._arriving
+
+    def _vacate(self, photo: AnyRow, path: Path) -> None:
+        self._connection.execute(sources.delete().filter_by(photo_id=photo.id, path=path))
+        self._leave(photo, path)
+
+    def _leave(self, photo: AnyRow, path: Path) -> None:
+        self._touched.add(photo.id)
+        if photo.path == path and (copies := self._other_copies(photo.id, path)):
+            moved = {"path": copies[0], "name": printable(copies[0].name)}
+            self._connection.execute(photos.update().filter_by(id=photo.id).values(moved))
+
     def _part(self, former: AnyRow, photo_id: int, path: Path) -> None:
         """The file at `path` now is another photo, and takes what was said of it along."""
         said = statements.load_corrections(self._connection, [former.id])[former.id]
@@ -179,12 +205,10 @@ class Registrar:
         copies = self._other_copies(former.id, path)
         leaving = sources.update().filter_by(photo_id=former.id).values(photo_id=photo_id)
         self._connection.execute(leaving.filter_by(path=path) if copies else leaving)
-        if not copies:
+        if copies:
+            self._leave(former, path)
+        else:
             standing.erase(self._connection, [former.id], self._urgency)
-            return
-        self._touched.add(former.id)
-        if former.path == path:
-            self._connection.execute(photos.update().filter_by(id=former.id).values(path=copies[0]))
 
     def _import_verdicts(self, photo_id: int, arrival: Arrival) -> None:
         names = {"removed": arrival.description.removed, "dropped": arrival.dropped}

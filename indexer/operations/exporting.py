@@ -25,17 +25,17 @@ class Exported:
     keywords: Sequence[Keyword]
     dropped: Sequence[str]
 
-    def row(self) -> dict[str, Any]:
+    def row(self, *, possible: bool = True) -> dict[str, Any]:
         """A line of `tagrank export`, which is also a line of a manifest."""
         photo = self.tagged.photo
         parents = {normal_form(each.name): each.parents for each in self.keywords if each.parents}
-        tags = [
-            {"name": tag.name, "confidence": tag.confidence, "source": tag.source}
-            for tag in self.tagged.tags
-        ]
-        for tag, line in zip(self.tagged.tags, tags, strict=True):
+        tags = []
+        for tag in self.tagged.tags:
+            line = {"name": tag.name, "confidence": tag.confidence, "source": tag.source}
             if tag.source == "owner" and (found := parents.get(normal_form(tag.name))):
                 line["parents"] = list(found)
+            if possible or tag.confident:
+                tags.append(line)
         return {
             "id": photo.id,
             "path": str(self.path),
@@ -89,14 +89,16 @@ class SidecarTags(NamedTuple):
     typed: list[Keyword]
     inferred: list[str]
     removed: list[str]
+    dropped: list[str]
 
 
 def merged_by_file(exported: Iterable[Exported]) -> dict[Path, SidecarTags]:
     """A file has one sidecar, even if it is a photo of several owners."""
     merged: dict[Path, SidecarTags] = {}
     for photo in exported:
-        tags = merged.setdefault(photo.path, SidecarTags([], [], []))
+        tags = merged.setdefault(photo.path, SidecarTags([], [], [], []))
         tags.typed.extend(photo.typed())
         tags.inferred.extend(photo.inferred())
-        tags.removed.extend([*photo.tagged.removed, *photo.dropped])
+        tags.removed.extend(photo.tagged.removed)
+        tags.dropped.extend(photo.dropped)
     return merged

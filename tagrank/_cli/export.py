@@ -44,7 +44,7 @@ def export(kind: str, dry_run: bool, naming: Naming) -> None:
         elif kind == "csv":
             from indexer.writing.spreadsheet import write_csv
 
-            write_csv((photo.row() for photo in photos), sys.stdout.buffer)
+            write_csv((photo.row(possible=False) for photo in photos), sys.stdout.buffer)
         else:
             sys.stdout.writelines(json.dumps(photo.row()) + "\n" for photo in photos)
         # A reader that has gone, such as `head`, is noticed here, where click ends quietly.
@@ -52,9 +52,8 @@ def export(kind: str, dry_run: bool, naming: Naming) -> None:
 
 
 def _write_sidecars(photos: Iterable["Exported"], dry_run: bool, naming: Naming) -> None:
-    from indexer.writing.sidecars import UnwritableSidecar, write_sidecar
-
     from indexer.operations.exporting import merged_by_file
+    from indexer.writing.sidecars import UnwritableSidecar, write_sidecar
 
     counts = Counter(created=0, updated=0, unchanged=0, failed=0)
     for path, tags in merged_by_file(photos).items():

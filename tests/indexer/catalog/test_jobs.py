@@ -1,0 +1,59 @@
+import pytest
+
+from indexer.catalog import jobs
+from indexer.catalog.jobs import Owed, Stage, Urgency
+
+
+@pytest.fixture
+def connection(either_library):
+    with either_library.catalog.writing() as connection:
+        yield connection
+
+
+def owe(connection, *ids, urgency=Urgency.IMPORT):
+    jobs.owe(connection, Stage.ENCODE, map(Owed, ids), urgency)
+
+
+def claim(connection, most=64):
+    return jobs.claim(connection, Stage.ENCODE, Urgency.IMPORT, most)
+
+
+def test_two_workers_never_hold_the_same_job(connection):
+    owe(connection, 1, 2, 3)
+    assert claim(connection, 2).ids == [1, 2]
+    assert claim(connection, 2).ids == [3]
+    assert claim(connection) is None
+
+
+def test_a_result_is_stale_if_its_job_was_owed_again(connection):
+    owe(connection, 1, 2)
+    held = claim(connection)
+    owe(connection, 2)
+    assert jobs.finish(connection, held) == {"1"}
+    assert claim(connection).ids == [2]
+
+
+def test_a_worker_that_lost_its_lease_stores_nothing(connection, monkeypatch):
+    monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
+    owe(connection, 1)
+    late, second = claim(connection), claim(connection)
+    assert jobs.finish(connection, late) == set()
+    assert jobs.finish(connection, second) == {"1"}
+
+
+def test_owing_again_can_only_make_a_job_more_urgent(connection):
+    owe(connection, 1, urgency=Urgency.WAITED_FOR)
+    owe(connection, 1, urgency=Urgency.UPKEEP)
+    assert jobs.ready(connection) == {Stage.ENCODE: Urgency.WAITED_FOR}
+
+
+def test_only_the_job_that_keeps_failing_is_set_aside(connection):
+    owe(connection, *range(48))
+    done = set()
+    while held := claim(connection, 48):
+        if 17 in held.ids:
+            jobs.fail(connection, held, "crashed")
+        else:
+            done |= jobs.finish(connection, held)
+    assert done == {str(id) for id in range(48) if id != 17}
+    assert jobs.ready(connection) == {}
