@@ -145,7 +145,7 @@ class AFSVM:
         tags = sparse.csc_array(tags)
         popular = np.argsort(-(tags > 0).sum(axis=0), kind="stable")[: self.popular]
         blocks = [LinearSVMs(self.cost, self.sampling).fit(features, tags[:, popular]).weights]
-        if prelearned is not None:
+        if prelearned is not None and len(prelearned):
             blocks.append(prelearned.T)
         # Each block gets the variance of x, or the widest one would decide the kernel alone.
         spread = features.var(axis=0).sum()

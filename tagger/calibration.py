@@ -7,6 +7,8 @@ A few examples cannot tell a rare tag from a neglected one, so both have priors.
 Shapes: n photos, T tags, F kinds of evidence, one of which is constant.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import expit
 
@@ -18,15 +20,20 @@ _BLOCK = 32
 
 
 def fit_weights(
-    evidence: Floats, typed: Floats, trust: Floats, prior: Floats, spread: Floats
+    evidence: Sequence[Floats], typed: Floats, trust: Floats, prior: Floats, spread: Floats
 ) -> Floats:
     """The most probable [w, logit c] for each tag, (T, F + 1), by Fisher scoring.
 
-    `evidence` is (T, F, n), and `typed` and the photos' weights `trust` are (T, n). The priors
-    are normal, with the means `prior` and the deviations `spread`, both (T, F + 1).
+    Each kind of `evidence`, `typed` and the photos' weights `trust` are (n, T). The priors are
+    normal, with the means `prior` and the deviations `spread`, both (T, F + 1).
     """
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(typed), _BLOCK)]
-    return np.vstack([_fit(evidence[b], typed[b], trust[b], prior[b], spread[b]) for b in blocks])
+    weights = []
+    for start in range(0, len(prior), _BLOCK):
+        tags = slice(start, start + _BLOCK)
+        stacked = np.stack([kind.T[tags] for kind in evidence], axis=1).copy()
+        said = typed.T[tags].copy(), trust.T[tags].copy()
+        weights.append(_fit(stacked, *said, prior[tags], spread[tags]))
+    return np.vstack(weights)
 
 
 def _fit(evidence: Floats, typed: Floats, trust: Floats, prior: Floats, spread: Floats) -> Floats:
@@ -39,7 +46,9 @@ def _fit(evidence: Floats, typed: Floats, trust: Floats, prior: Floats, spread: 
         diligence = expit(weights[:, -1, None, None])
         chance = diligence * shown + 1e-5
         # The derivatives of log(chance).
-        slopes = np.concatenate([(1 - shown) * evidence, (1 - diligence) + 0 * shown], axis=1)
+        slopes = np.concatenate(
+            [(1 - shown) * evidence, np.broadcast_to(1 - diligence, shown.shape)], axis=1
+        )
         slopes *= spread[:, :, None]
         scale = trust[:, None] / (1.0001 - chance)
         gradient = (slopes * (scale * (typed[:, None] - chance))).sum(axis=2) - moved

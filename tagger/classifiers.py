@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from tagger.afsvm import AFSVM, Platt, Sampling
 from tagger.arrays import Floats, Integers
@@ -23,81 +24,85 @@ _UNTAGGED_TRUST = 0.3
 
 
 class Scores(NamedTuple):
-    """Each is (m, T). The first two are in deviations from the library's mean."""
+    """Each is (m, T). All but the last are in deviations from the library's mean."""
 
-    ridge: Floats
+    typed: Floats  # the ridge's, for the tag itself
+    implied: Floats  # the ridge's, for the tag or any that implies it
     svm: Floats
     probabilities: Floats  # AFSVM's, that someone would type the tag
 
 
 @dataclass(frozen=True)
-class _Fold:
-    svm: AFSVM
-    mean: Floats  # (T,), of the decision values on the fold's own photos
+class _Scale:
+    mean: Floats
     deviation: Floats
 
-    def standardized(self, features: Floats, tags: Integers) -> Floats:
-        return (self.svm.decision_function(features, tags) - self.mean[tags]) / self.deviation[tags]
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        return cls(values.mean(axis=0), values.std(axis=0) + 1e-3)
+
+    def apply(self, values: Floats, columns: Integers | slice = slice(None)) -> Floats:
+        return (values - self.mean[columns]) / self.deviation[columns]
+
+
+@dataclass(frozen=True)
+class _Fold:
+    svm: AFSVM
+    scale: _Scale
 
 
 @dataclass(frozen=True)
 class Classifiers:
-    training: Statements
+    ids: Integers  # (n,), rising
+    batches: Integers  # rising, at least two. They take turns between the folds.
+    targets: sparse.csc_array  # (n, 2T): the typed tags, and then the implied ones
     ridge: KernelRidge
-    ridge_mean: Floats
-    ridge_deviation: Floats
+    scale: _Scale
     folds: tuple[_Fold, ...]
     platt: Platt
 
     @classmethod
-    def fit(cls, training: Statements, words: Floats | None) -> tuple[Self, Scores]:
+    def fit(cls, said: Statements, implied: sparse.csc_array, words: Floats) -> tuple[Self, Scores]:
         """Also gives each training photo's scores from models that did not see its batch.
 
         `words` (k, d) are text directions, whose matches join AFSVM's augmented features.
         """
-        features = training.features
         ridge = KernelRidge()
-        groups = np.unique(training.batches, return_inverse=True)[1]
-        held_out = ridge.fit_predict(features, training.typed, trust(training), groups)
-        mean, deviation = held_out.mean(axis=0), held_out.std(axis=0) + 1e-6
+        targets = sparse.hstack([said.typed, implied], format="csc")
+        trust = np.where(said.tagged, 1, _UNTAGGED_TRUST).astype(np.float32)
+        batches, groups = np.unique(said.batches, return_inverse=True)
+        held_out = ridge.fit_predict(said.features, targets, trust, groups)
+        scale = _Scale.of(held_out)
 
-        said = (training.typed - training.removed).tocsr()
-        decisions = np.zeros_like(held_out)
+        signed = (said.typed - said.removed).tocsr()
+        decisions = np.zeros(said.typed.shape, np.float32)
         folds = []
         for fold in range(_FOLDS):
-            inside = _fold_of(training.batches) == fold
-            rest = np.flatnonzero(~inside) if not inside.all() else np.arange(1)
-            svm = AFSVM(sampling=_SAMPLING).fit(features[rest], said[rest], words)
-            values = svm.decision_function(features[inside] if inside.any() else features)
-            folds.append(_Fold(svm, values.mean(axis=0), values.std(axis=0) + 1e-3))
-            if inside.any():
-                decisions[inside] = (values - folds[-1].mean) / folds[-1].deviation
-        platt = Platt().fit(decisions, training.typed.toarray() > 0)
-        scores = Scores((held_out - mean) / deviation, decisions, platt.predict_proba(decisions))
-        return cls(training, ridge, mean, deviation, tuple(folds), platt), scores
+            inside = groups % _FOLDS == fold
+            svm = AFSVM(sampling=_SAMPLING).fit(said.features[~inside], signed[~inside], words)
+            values = svm.decision_function(said.features[inside])
+            folds.append(_Fold(svm, _Scale.of(values)))
+            decisions[inside] = folds[-1].scale.apply(values)
+        platt = Platt().fit(decisions, said.typed.toarray() > 0)
+        typed, related = np.hsplit(scale.apply(held_out), 2)
+        scores = Scores(typed, related, decisions, platt.predict_proba(decisions))
+        return cls(said.ids, batches, targets, ridge, scale, tuple(folds), platt), scores
 
     def score(self, photos: Sequence[Photo], tags: Integers) -> Scores:
         features = features_of(photos)
-        ridge = self.ridge.predict(features, tags)
+        columns = np.concatenate([tags, tags + self.targets.shape[1] // 2])
+        predicted = self.ridge.predict(features, columns)
         ids = np.array([photo.id for photo in photos])
-        known = np.isin(ids, self.training.ids)
-        rows = np.searchsorted(self.training.ids, ids[known])
-        typed = self.training.typed[:, tags][rows].toarray()
-        ridge[known] = self.ridge.leave_out(ridge[known], rows, typed)
+        known = np.isin(ids, self.ids)
+        rows = np.searchsorted(self.ids, ids[known])
+        targets = self.targets[:, columns][rows].toarray()
+        predicted[known] = self.ridge.leave_out(predicted[known], rows, targets)
+        typed, implied = np.hsplit(self.scale.apply(predicted, columns), 2)
 
-        decisions = np.zeros_like(ridge)
-        fold_of = _fold_of(np.array([photo.batch for photo in photos]))
-        for fold in np.unique(fold_of):
-            decisions[fold_of == fold] = self.folds[fold].standardized(
-                features[fold_of == fold], tags
-            )
-        ridge = (ridge - self.ridge_mean[tags]) / self.ridge_deviation[tags]
-        return Scores(ridge, decisions, self.platt.predict_proba(decisions, tags))
-
-
-def _fold_of(batches: Integers) -> Integers:
-    return batches % _FOLDS
-
-
-def trust(training: Statements) -> Floats:
-    return np.where(training.tagged, 1, _UNTAGGED_TRUST).astype(np.float32)
+        decisions = np.zeros_like(typed)
+        fold_of = np.searchsorted(self.batches, [photo.batch for photo in photos]) % _FOLDS
+        for number in np.unique(fold_of):
+            fold, inside = self.folds[number], fold_of == number
+            values = fold.svm.decision_function(features[inside], tags)
+            decisions[inside] = fold.scale.apply(values, tags)
+        return Scores(typed, implied, decisions, self.platt.predict_proba(decisions, tags))

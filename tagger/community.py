@@ -20,7 +20,7 @@ class Community:
 
     def __init__(self, said: Statements) -> None:
         self.keys = said.keys
-        self._columns = {key: column for column, key in enumerate(said.keys)}
+        self._said = said
         tagged = np.flatnonzero(said.tagged)
         typed = said.typed.tocsr()
         voters = np.random.default_rng(0).permutation(tagged)[:_MAX_VOTERS]
@@ -41,7 +41,7 @@ class Community:
 
     def proximity(self, keys: Sequence[str]) -> Floats:
         """W′ of Chen et al. for any keys. A tag too rare to be learned is near no other."""
-        columns = np.array([self._columns.get(key, -1) for key in keys], int)
+        columns = self._said.columns(keys)
         known = columns >= 0
         together = self._together[columns[:, None], columns] * np.outer(known, known)
         return tag_proximity(together, self._photos)

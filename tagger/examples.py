@@ -1,54 +1,73 @@
-"""Teaching by example: what a few typed and removed tags say at once, with no training."""
+"""Teaching by example: what a few typed and removed tags say at once, with no training.
+
+Shapes: m photos to judge, T tags.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from tagger.arrays import Floats
 from tagger.likeness import Likeness
-from tagger.statements import Statements
+from tagger.photos import Photo
+from tagger.statements import Statements, features_of
 
-# How alike two photos of one thing are presumed to be, until examples show it.
-_PRESUMED_COHERENCE = 0.6
+# How alike two photos of one thing are presumed to be, which counts as a quarter of a pair.
+_PRESUMED, _PRESUMED_WEIGHT = 0.6, 0.5
+# A burst's frames are more alike than a subject's other photos will be.
+_MOST_COHERENT = 0.7
+# Examples from one batch share its light and place. Beyond it, they must share more than that.
+_COHERENT_BY_CHANCE = 0.22
 # A mistake is similar to a removed one from this likeness on.
-_SAME_MISTAKE = 0.45
+_SAME_MISTAKE = 0.35
 
 
 class Examples:
-    """An owner's examples of each tag. Shapes: m photos to judge, T tags.
+    """An owner's examples of each tag, and some photos' resemblance to them.
 
     Examples that are very alike teach a narrow thing, such as one dog, and varied ones a broad
-    thing. A photo has the tag if it resembles the examples about as much as they resemble each
-    other.
+    thing. A photo has the tag if it resembles the examples nearly as much as they resemble each
+    other, which is their coherence.
     """
 
-    def __init__(self, history: Statements, likeness: Likeness) -> None:
-        self._history, self._likeness = history, likeness
-        self._counts = history.counts
-        self._sums = history.typed.T @ likeness.distinctive(history.features)
-        self._pairs = self._counts * (self._counts - 1)
-        self._agreement = np.einsum("td,td->t", self._sums, self._sums) - self._counts
+    def __init__(self, photos: Sequence[Photo], history: Statements, likeness: Likeness) -> None:
+        self._history = history
+        self._batches = np.array([photo.batch for photo in photos])
+        self._looks = likeness.distinctive(features_of(photos))
+        self._taught = likeness.distinctive(history.features)
+        counts = history.counts.astype(np.float32)
+        sums = history.typed.T @ self._taught
+        lengths = np.linalg.norm(sums, axis=1)
+        agreement = lengths**2 - counts + _PRESUMED_WEIGHT * _PRESUMED
+        pairs = counts * (counts - 1) + _PRESUMED_WEIGHT
+        self.coherence: Floats = np.clip(agreement / pairs, 1e-3, _MOST_COHERENT)
+        self._resemblance = self._looks @ sums.T / np.maximum(counts, 1)
+        by_chance = lengths / np.maximum(counts, 1) / sums.shape[1] ** 0.5
+        self._variance = (1.9 * by_chance) ** 2 + (0.32 * self.coherence) ** 2
 
-    @property
-    def coherence(self) -> Floats:
-        """(T,): the mean cosine between two examples of a tag."""
-        return (self._agreement + 0.5 * _PRESUMED_COHERENCE) / (self._pairs + 0.5)
+    def confidence(self) -> Floats:
+        """(m, T): that a photo has the tag, if nothing else is known."""
+        history = self._history
+        margin = self._resemblance - 0.7 * self.coherence
+        confidence = expit(self.coherence / self._variance * margin - 1) * (history.counts > 0)
+        for tag in np.flatnonzero(history.batch_counts == 1):
+            elsewhere = self._batches != history.batches[history.typed_on(tag)[0]]
+            confidence[elsewhere, tag] *= expit(30 * (self.coherence[tag] - _COHERENT_BY_CHANCE))
+        return confidence
 
-    def recognize(self, features: Floats) -> Floats:
-        """(m, T): the chance that each photo shows what the examples have in common."""
-        resemblance = self._likeness.distinctive(features) @ self._sums.T
-        resemblance /= np.maximum(self._counts, 1)
-        coherence = np.maximum(self.coherence, 0.02)
-        return expit(8 * (resemblance / coherence - 0.75)) * expit(40 * (coherence - 0.1))
+    def evidence(self) -> Floats:
+        """(m, T): log-odds to add to the text match. Looking unlike them proves little."""
+        evidence = self.coherence / self._variance * (self._resemblance - 0.2 * self.coherence)
+        return 0.4 * np.maximum(evidence, -1) * (self._history.counts > 0)
 
-    def spared(self, features: Floats) -> Floats:
+    def spared(self) -> Floats:
         """(m, T): near 0 where a photo is like one that lost the tag, more than any that has it."""
         history = self._history
-        spared = np.ones((len(features), len(history.keys)), np.float32)
-        corrected = np.flatnonzero(history.removed.sum(axis=0))
-        rows = np.flatnonzero((history.typed + history.removed)[:, corrected].sum(axis=1))
-        alike = self._likeness.between(history.features[rows], features)
-        for column in corrected:
-            wrong = alike[np.searchsorted(rows, history.removed_from(column))].max(axis=0)
-            right = alike[np.searchsorted(rows, history.typed_on(column))]
-            spared[:, column] = expit(25 * (right.max(axis=0, initial=_SAME_MISTAKE) - wrong))
+        spared = np.ones_like(self._resemblance)
+        for tag in np.flatnonzero(history.removed.sum(axis=0)):
+            wrong = (self._taught[history.removed_from(tag)] @ self._looks.T).max(axis=0)
+            near = np.flatnonzero(wrong > _SAME_MISTAKE / 2)
+            right = self._taught[history.typed_on(tag)] @ self._looks[near].T
+            spared[near, tag] = expit(25 * (right.max(axis=0, initial=_SAME_MISTAKE) - wrong[near]))
         return spared

@@ -27,9 +27,9 @@ def personalize(
 ) -> Floats:
     """G of Eq. 1, (m, len(keys)), for one owner's photos and their neighbours' `votes`.
 
-    `keys` begin with the community's, and `history` holds tagged photos, oldest first.
+    `keys` begin with the community's, and `history` is oldest first.
     """
-    history = history[-_RECENT_PHOTOS:]
+    history = [photo for photo in history if photo.typed][-_RECENT_PHOTOS:]
     tags = tag_matrix([photo.typed for photo in history], keys).toarray() > 0
     batches = np.array([photo.batch for photo in history])
 
@@ -47,9 +47,3 @@ def personalize(
     past = base_functions(held_out_preference(tags, batches)[recent], recent_votes)
     personalizer = Personalizer(PRIOR_WEIGHTS, rounds=_ROUNDS).fit(past, tags[recent])
     return personalizer.predict(base_functions(personal_preference(tags, batches)[None], votes))
-
-
-def openness(history: Sequence[Photo]) -> float:
-    """The chance that an owner's next tag is a word that they never used (Good and Turing)."""
-    uses = np.unique([key for photo in history for key in photo.typed], return_counts=True)[1]
-    return float(((uses == 1).sum() + 30) / (uses.sum() + 30))

@@ -4,44 +4,51 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from tagger.arrays import Floats
 from tagger.kernels import unit
 
-# Unrelated photos have about this cosine, until a library shows otherwise.
-_USUAL_COSINE = 0.5
-# How many photos it takes for a library's own statistics to count as much as that guess.
-_TRUSTED_AFTER = 20
+# Unrelated photos have about this cosine. The guess counts as much as this many photos.
+_USUAL_COSINE, _GUESS_WEIGHT = 0.5, 20
 _DIRECTIONS = 96
+_SAME_THING = 0.5
 
 
 @dataclass(frozen=True)
 class Likeness:
-    usual: float  # the cosine of two unrelated photos
-    mean: Floats  # (d,)
+    centre: Floats  # (d,)
     directions: Floats  # (d, k), those in which the library varies most
-    damping: Floats  # (k,), the share of each that `distinctive` takes away
+    damping: Floats  # (k,), the share of each that is taken away
 
     @classmethod
     def fit(cls, features: Floats) -> Self:
-        count = len(features)
-        trust = count / (count + _TRUSTED_AFTER)
-        mean = features.mean(axis=0)
-        pairs = (count * float(mean @ mean) - 1) / max(count - 1, 1)
+        count, mean = len(features), features.mean(axis=0)
+        common = float(mean @ mean) + 1e-9
+        measured = (count * common - 1) / max(count - 1, 1)
+        usual = (count * measured + _GUESS_WEIGHT * _USUAL_COSINE) / (count + _GUESS_WEIGHT)
+        # Just enough of the mean to take away the usual cosine. All of it would make five photos
+        # of one dog look unrelated, if they were the whole library.
+        centre = mean * (1 - max(1 - usual / common, 0) ** 0.5)
         centred = features - mean
         variances, directions = np.linalg.eigh(centred.T @ centred / count)
         # A small library's main directions are its few subjects, which must not be damped.
-        floor = variances.mean() * (4 + 2000 / count) + 1e-12
+        floor = variances.mean() * (4 + 4000 / count) + 1e-12
         damping = 1 - np.sqrt(floor / (floor + variances[-_DIRECTIONS:].clip(0)))
-        usual = trust * pairs + (1 - trust) * _USUAL_COSINE
-        return cls(usual, trust * mean, directions[:, -_DIRECTIONS:].copy(), damping)
-
-    def between(self, left: Floats, right: Floats) -> Floats:
-        """For each pair of rows: 0 for unrelated photos, and 1 for the same one."""
-        return (left @ right.T - self.usual) / (1 - self.usual)
+        return cls(centre, directions[:, -_DIRECTIONS:].copy(), damping)
 
     def distinctive(self, features: Floats) -> Floats:
-        """Unit rows that keep what sets a photo apart: which dog it shows, more than a dog."""
-        rows = features - self.mean
-        rows -= (rows @ self.directions * self.damping) @ self.directions.T
-        return unit(rows)
+        """Unit rows whose cosine is near 0 for unrelated photos, and 1 for the same one.
+
+        They keep what sets a photo apart: which dog it shows, more than that it shows a dog.
+        """
+        rows = features - self.centre
+        return unit(rows - (rows @ self.directions * self.damping) @ self.directions.T)
+
+    def between(self, left: Floats, right: Floats) -> Floats:
+        return self.distinctive(left) @ self.distinctive(right).T
+
+
+def same_thing(likeness: Floats) -> Floats:
+    """The chance that two photos of one batch show the same thing."""
+    return expit(20 * (likeness - _SAME_THING))

@@ -5,6 +5,7 @@ of a kite. So the built-in words compete to be the subject, and each passes its 
 words that it implies or often comes with.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Self
@@ -13,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from tagger.arrays import Floats
+from tagger.arrays import Floats, Integers
 from tagger.encoders.interface import TextTower
 from tagger.kernels import unit
 from tagger.lexicon import normal_form
@@ -21,8 +22,12 @@ from tagger.vocabulary import built_in_words
 
 # The share of ordinary photos to which a word applies, by its commonness.
 _SHARES = {1: 0.001, 2: 0.005, 3: 0.02, 4: 0.08, 5: 0.25}
-_OFTEN = 0.5
+# The chance of a word, given one that it often comes with, and given one that is two steps away.
+_OFTEN, _SOMETIMES = 0.5, 0.15
 _SHARPNESS = 0.5
+# One logistic regression for all words, fitted as docs/tagging.md says.
+_LIFT_WEIGHT, _MATCH_WEIGHT, _BIAS = 1.74, 0.41, 0.93
+_COMMONNESS_WEIGHT = 0.54
 
 
 class Vocabulary(NamedTuple):
@@ -34,6 +39,10 @@ class Vocabulary(NamedTuple):
     subjects: Floats  # (V,): each word's chance of being the subject, before a photo is seen
     reach: Floats  # (V,): its chance of being the subject or coming with it
 
+    def find(self, keys: Iterable[str]) -> Integers:
+        """Each key's position, or -1."""
+        return np.array([self.positions.get(key, -1) for key in keys], int)
+
 
 @cache
 def vocabulary() -> Vocabulary:
@@ -44,6 +53,8 @@ def vocabulary() -> Vocabulary:
         for other in word.often_with:
             row[[index[name] for name in (other, *words[other].implies)]] = _OFTEN
         row[[index[name] for name in (word.name, *word.implies)]] = 1
+    direct = sparse.csr_array(relations)
+    relations = np.maximum(relations, _SOMETIMES * np.minimum((direct @ direct).toarray(), 1))
     shares = np.array([_SHARES[word.commonness] for word in words.values()], np.float32)
     subjects = shares**0.4 / (shares**0.4).sum()
     keys = list(map(normal_form, words))
@@ -80,14 +91,15 @@ class TextMatch:
         """Unit rows for text vectors (k, d), without what all words have in common."""
         return unit((raw - self.centre) @ self.whitening)
 
-    def built_in(self, features: Floats) -> Floats:
-        """(m, V): the log-odds that each photo shows each built-in word."""
+    def built_in(self, features: Floats, positions: Integers) -> Floats:
+        """(m, len(positions)): the log-odds that each photo shows each of these built-in words."""
         words = vocabulary()
         matches = self.matches(features @ self.vectors.T)
         subjects = softmax(_SHARPNESS * matches + np.log(words.subjects), axis=1)
-        lift = np.log(subjects @ words.relations / words.reach) / self.noise
-        prior = 0.53 * np.log(words.shares) + 1.15 * np.log(words.reach) + 1.45 * np.log(self.noise)
-        return 1.86 * lift + 0.38 * matches + prior + 4.76
+        reach, noise = words.reach[positions], self.noise[positions]
+        lift = np.log(subjects @ words.relations[:, positions] / reach) / noise
+        prior = _COMMONNESS_WEIGHT * np.log(words.shares[positions] * reach) + _BIAS
+        return _LIFT_WEIGHT * lift + _MATCH_WEIGHT * matches[:, positions] + prior
 
     def matches(self, cosines: Floats) -> Floats:
         """Cosines to `directions`, in deviations of an unrelated photo's."""

@@ -1,11 +1,13 @@
 """What kind of word a tag is: one that describes a photo, one that cannot be seen, or a name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from tagger.arrays import Booleans, Floats
 from tagger.encoders.interface import TextTower
@@ -25,6 +27,8 @@ _OF_A_KIND = 0.245  # the cosine to a kind's samples
 _YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 # A word describes its examples if they match it by this many deviations.
 _AGREEMENT = 2.0
+# No photo surely shows a place or a year, however much it looks like others that have it.
+UNSEEN_AT_MOST = 0.4
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,9 @@ class Meanings:
 
 
 @dataclass(frozen=True)
-class Interpreter:
+class Language:
+    """What is worked out once from a text tower."""
+
     match: TextMatch
     kinds: Floats  # (3, d): places, events and names
 
@@ -54,27 +60,54 @@ class Interpreter:
         means = [match.directions(text.encode(words)).mean(axis=0) for words in samples]
         return cls(match, unit(np.array(means)))
 
-    def interpret(self, said: Statements, text: TextTower, names: Mapping[str, str]) -> Meanings:
-        positions = vocabulary().positions
-        position = np.array([positions.get(key, -1) for key in said.keys], int)
-        built_in = position >= 0
-        directions = self.match.vectors[position]
-        if others := [names.get(key, key) for key in said.keys if key not in positions]:
-            directions[~built_in] = self.match.directions(text.encode(others))
-        place, event, name = self.kinds @ directions.T > _OF_A_KIND
-        occasion = event | (place & ~built_in) | _dated(said)
-        matches = self.match.matches(
-            np.einsum("td,td->t", said.typed.T @ said.features, directions)
-        )
-        agreed = matches >= _AGREEMENT * said.counts
+
+class Interpreter:
+    """For features with no text tower, to which a word means nothing unless it is a year."""
+
+    built_in: Sequence[str] = ()
+
+    def interpret(self, said: Statements, names: Mapping[str, str]) -> Meanings:
+        directions = np.zeros((len(said.keys), said.features.shape[1]), np.float32)
+        return Meanings(directions, np.zeros(len(said.keys), bool), _dated(said.keys))
+
+    def log_odds(self, features: Floats, keys: Sequence[str], directions: Floats) -> Floats:
+        """(m, T): that photos show words, by their text. Built-in words need no `directions`."""
+        return np.zeros((len(features), len(keys)), np.float32)
+
+    def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
+        raise ValueError("these features have no text tower")
+
+
+class TextInterpreter(Interpreter):
+    def __init__(self, language: Language, text: TextTower) -> None:
+        self._match, self._kinds, self._text = language.match, language.kinds, text
+        self.built_in = vocabulary().keys
+
+    def interpret(self, said: Statements, names: Mapping[str, str]) -> Meanings:
+        positions = vocabulary().find(said.keys)
+        built_in = positions >= 0
+        directions = self._match.vectors[positions]
+        if others := [names.get(key, key) for key in compress(said.keys, ~built_in)]:
+            directions[~built_in] = self._match.directions(self._text.encode(others))
+        place, event, name = self._kinds @ directions.T > _OF_A_KIND
+        occasion = event | (place & ~built_in) | _dated(said.keys)
+        cosines = np.einsum("td,td->t", said.typed.T @ said.features, directions)
+        agreed = self._match.matches(cosines) >= _AGREEMENT * said.counts
         return Meanings(directions, built_in | (agreed & ~occasion & ~name), occasion)
 
+    def log_odds(self, features: Floats, keys: Sequence[str], directions: Floats) -> Floats:
+        positions = vocabulary().find(keys)
+        built_in = positions >= 0
+        log_odds = np.empty((len(features), len(keys)), np.float32)
+        log_odds[:, ~built_in] = self._match.alone(features @ directions[~built_in].T)
+        if built_in.any():
+            log_odds[:, built_in] = self._match.built_in(features, positions[built_in])
+        return log_odds
 
-def without_text(said: Statements) -> Meanings:
-    tags = len(said.keys)
-    directions = np.zeros((tags, said.features.shape[1]), np.float32)
-    return Meanings(directions, np.zeros(tags, bool), _dated(said))
+    def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
+        direction = self._match.directions(self._text.encode([phrase]))[0]
+        return direction, lambda cosines: expit(self._match.alone(cosines))
 
 
-def _dated(said: Statements) -> Booleans:
-    return np.array([_YEAR.search(key) is not None for key in said.keys], bool)
+def _dated(keys: Sequence[str]) -> Booleans:
+    return np.array([_YEAR.search(key) is not None for key in keys], bool)

@@ -2,64 +2,68 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import BinaryIO, Self
 
 import numpy as np
 from scipy.special import expit
 
-from tagger import storage
+from tagger import listing, storage
 from tagger.arrays import Floats
 from tagger.community import Community
 from tagger.encoders.interface import TextTower
-from tagger.examples import Examples
-from tagger.habits import PRIOR_WEIGHTS, openness, personalize
+from tagger.habits import PRIOR_WEIGHTS, personalize
 from tagger.lexicon import is_content
 from tagger.likeness import Likeness
-from tagger.matching import vocabulary
-from tagger.meanings import Meanings, without_text
+from tagger.meanings import Interpreter, Language, TextInterpreter
 from tagger.photos import Photo
 from tagger.ranking import Ranking
-from tagger.recognition import UNSEEN_AT_MOST, Recognizer
-from tagger.refinement import limit_degree, refine
+from tagger.recognition import Learned, Recognized, recognize
 from tagger.sheet import Sheet
-from tagger.spreading import carry, same_thing
 from tagger.statements import Statements, features_of
 from tagger.storage import StaleModel
+from tagger.teaching import teach
 
-__all__ = ["MAX_HISTORY", "MAX_TRAINING_PHOTOS", "STAGES", "StaleModel", "Tagger"]
+__all__ = ["MAX_HISTORY", "MAX_TRAINING_PHOTOS", "STAGES", "TRAINED_STAGES", "StaleModel", "Tagger"]
 
 MAX_TRAINING_PHOTOS = 6000
 MAX_HISTORY = 5000
-# What `Tagger.train` can leave out, to measure each one's share.
-STAGES = ("text", "afsvm", "ridge", "examples", "spreading", "refinement", "personalization")
-_FORMAT = 1
-# The odds that a typed tag is right, over those that its photo's pixels give.
-_TYPED_ODDS = 40.0
+# What can be left out, to measure each one's share.
+TRAINED_STAGES = ("text", "afsvm", "ridge")
+STAGES = (*TRAINED_STAGES, "examples", "spreading", "refinement", "personalization")
+# Raise this when a stored model's arrays change, in layout or in meaning.
+_FORMAT = 2
 
 
 @dataclass(frozen=True)
 class _Model:
-    recognizer: Recognizer
+    built_in: list[str]
+    language: Language | None
     likeness: Likeness
-    shared: list[str]  # the learned tags that may be suggested to anyone
+    learned: Learned | None
+    private: list[str]  # learned tags that are suggested only to the owners who use them
     without: list[str]
 
 
 class Tagger:
-    """Never changes once made, so threads can share it."""
+    """Never changes once it is made, so threads can share it.
+
+    Throughout, `names` gives the tags' spellings, and a history is an owner's photos that have
+    typed or removed tags.
+    """
 
     def __init__(self, model: _Model, text: TextTower | None) -> None:
-        self._model, self._text = model, text
-        self._recognizer, self._stages = model.recognizer, set(STAGES) - set(model.without)
-        self._columns = model.recognizer.columns
-        public = {*model.shared, *vocabulary().keys}
-        self._public = np.array([key in public for key in self._columns], bool)
-        training = model.recognizer.training
-        self._community = Community(training) if training else None
-        self._learned = np.array(
-            [self._columns[key] for key in (training.keys if training else [])], int
-        )
+        self._model, self._text, self._without = model, text, frozenset(model.without)
+        self._interpreter = _interpreter(model.language, text)
+        if list(self._interpreter.built_in) != model.built_in:
+            raise StaleModel("the model has another vocabulary")
+        self._community = Community(model.learned.said) if model.learned else None
+        self._learned_keys = model.learned.said.keys if model.learned else []
+        keys = dict.fromkeys([*model.built_in, *self._learned_keys])
+        self._columns = {key: column for column, key in enumerate(keys)}
+        self._learned = np.array([self._columns[key] for key in self._learned_keys], int)
+        self._private = np.isin(np.arange(len(keys)), [self._columns[k] for k in model.private])
 
     @classmethod
     def train(
@@ -70,12 +74,18 @@ class Tagger:
         shared: Set[str],
         without: Set[str] = frozenset(),
     ) -> Self:
-        text = None if "text" in without else text
-        recognizer = Recognizer.fit(photos, text, names, without)
-        known = [key for key in recognizer.columns if key in shared]
-        return cls(
-            _Model(recognizer, Likeness.fit(features_of(photos)), known, sorted(without)), text
-        )
+        """Learn from a library's photos. The `shared` tags may be suggested to any owner."""
+        language = Language.fit(text) if text and "text" not in without else None
+        interpreter = _interpreter(language, text)
+        learned = Learned.fit(photos, interpreter, names, without)
+        built_in = list(interpreter.built_in)
+        private = sorted(set(learned.said.keys if learned else ()).difference(shared, built_in))
+        likeness = Likeness.fit(features_of(photos))
+        return cls(_Model(built_in, language, likeness, learned, private, sorted(without)), text)
+
+    def skipping(self, stages: Set[str]) -> Self:
+        """The same model, less some of the stages that are not `TRAINED_STAGES`."""
+        return type(self)(replace(self._model, without=sorted(self._without | stages)), self._text)
 
     def save(self, file: BinaryIO) -> None:
         storage.write(file, self._model, _FORMAT)
@@ -90,152 +100,102 @@ class Tagger:
         histories: Mapping[str, Sequence[Photo]],
         names: Mapping[str, str],
     ) -> list[Ranking]:
+        """A ranking for each photo. Give whole batches, and their owners' histories."""
         if not photos:
             return []
-        log_odds, afsvm = self._recognizer.recognize(photos, list(self._columns))
-        seen = expit(log_odds)
-        votes = self._community.votes(photos) if self._community else seen[:, :0]
+        seen = recognize(photos, list(self._columns), self._interpreter, self._model.learned)
+        votes = self._community.votes(photos) if self._community else np.zeros((len(photos), 0))
         rows_of = defaultdict(list)
         for row, photo in enumerate(photos):
             rows_of[photo.owner].append(row)
-        rankings = {}
+        rankings: dict[int, Ranking] = {}
         for owner, rows in rows_of.items():
             own = [photos[row] for row in rows]
             history = _merged(histories.get(owner, ()), own)
-            ranked = self._rank(own, history, names, seen[rows], afsvm[rows], votes[rows])
+            theirs = Recognized(seen.confidence[rows], seen.afsvm[rows])
+            ranked = self._rank_owner(own, theirs, votes[rows], history, names)
             rankings.update(zip(rows, ranked, strict=True))
         return [rankings[row] for row in range(len(photos))]
-
-    def _rank(self, photos, history, names, seen, afsvm, votes):
-        used = {key for photo in history for key in photo.typed}
-        removed = {key for photo in history for key in photo.removed}
-        sheet = Sheet(photos, self._columns, sorted(used | removed), seen)
-        own = sheet.columns(used)
-        allowed = sheet.widened(self._public)
-        allowed[own] = True
-        sheet.confidence *= allowed
-        sheet.afsvm = sheet.widened(afsvm) * ("afsvm" in self._stages)
-        visual = sheet.confidence.copy()
-        sheet.personal[:, self._learned] = PRIOR_WEIGHTS[1] * votes
-        keys = sorted(filter(is_content, used | removed))
-        columns = sheet.columns(keys)
-        spared = 1.0
-        if keys and len({photo.id for photo in (*photos, *history)}) > 1:
-            said = Statements.of(history, keys)
-            tagged = [photo for photo in history if photo.typed]
-            if tagged and "personalization" in self._stages:
-                shared = self._community.keys if self._community else []
-                words = list(dict.fromkeys([*shared, *keys]))
-                sheet.personal[:, sheet.columns(words)] = personalize(
-                    photos, votes, tagged, words, self._community
-                )
-            spared = self._teach(sheet, said, names)
-        for row, photo in enumerate(photos):
-            typed = sheet.columns(photo.typed)
-            odds = _TYPED_ODDS * visual[row, typed]
-            judged = np.maximum(odds / (odds + 1 - visual[row, typed]), 0.5)
-            sheet.confidence[row, typed] = np.where(
-                typed < len(vocabulary().keys) * bool(self._text), judged, 0.95
-            )
-            sheet.confidence[row, sheet.columns(photo.removed)] = 0
-        said_confidence = sheet.confidence.copy()
-        self._refine(sheet)
-        sheet.confidence[:, columns] *= spared
-        interest = np.full(len(sheet.keys), openness(history), np.float32)
-        interest[own] = 1
-        interest[sheet.columns(used.difference(keys))] = 0.4
-        sheet.confidence *= allowed
-        for scores in (sheet.afsvm, sheet.personal):
-            scores *= allowed
-        rankings = []
-        for row, photo in enumerate(photos):
-            typed, gone = sheet.columns(photo.typed), sheet.columns(photo.removed)
-            sheet.confidence[row, typed] = said_confidence[row, typed]
-            for scores in (sheet.confidence, sheet.afsvm, sheet.refined, sheet.personal):
-                scores[row, gone] = 0
-            priority = sheet.confidence[row] * interest
-            priority[typed] = np.where(
-                sheet.refined[row, typed] > 0, sheet.refined[row, typed], priority[typed]
-            )
-            rankings.append(sheet.ranking(row, priority))
-        return rankings
-
-    def _teach(self, sheet: Sheet, said: Statements, names: Mapping[str, str]) -> Floats:
-        likeness, columns = self._model.likeness, sheet.columns(said.keys)
-        features = features_of(sheet.photos)
-        meanings = self._interpret(said, names)
-        if interpreter := self._recognizer.interpreter:
-            new = meanings.descriptive & np.array([key not in self._columns for key in said.keys])
-            matched = expit(interpreter.match.alone(features @ meanings.directions[new].T))
-            sheet.raise_to(columns[new], matched, "visual")
-        if "spreading" in self._stages:
-            carried = carry(sheet.photos, said, meanings, likeness)
-            sheet.raise_to(columns, carried.confidence, "batch")
-            sheet.from_photo[:, columns] = carried.from_photo
-        examples = Examples(said, likeness)
-        batches = said.batch_counts()
-        habit = (
-            np.clip(2 * sheet.personal[:, columns], 0, 1)
-            * np.maximum(batches - 1, 0)
-            / (batches + 2)
-        )
-        habit *= np.where(meanings.occasion, UNSEEN_AT_MOST, expit(40 * (0.1 - examples.coherence)))
-        sheet.raise_to(columns, habit * ~meanings.descriptive, "personal")
-        if "examples" not in self._stages:
-            return np.ones(1)
-        sheet.raise_to(
-            columns, examples.recognize(features) * ~meanings.unseen * (said.counts > 0), "visual"
-        )
-        return examples.spared(features)
-
-    def _refine(self, sheet: Sheet) -> None:
-        rows_of = defaultdict(list)
-        for row, photo in enumerate(sheet.photos):
-            rows_of[photo.batch].append(row)
-        for rows in rows_of.values():
-            batch = [sheet.photos[row] for row in rows]
-            uses = Counter(key for photo in batch for key in sorted(photo.typed) if is_content(key))
-            if not (lexicon := [key for key, _ in uses.most_common(200)]):
-                continue
-            cells = np.ix_(rows, sheet.columns(lexicon))
-            scores = sheet.confidence[cells]
-            if "refinement" in self._stages:
-                features = features_of(batch)
-                similarity = same_thing(self._model.likeness.between(features, features))
-                proximity = (
-                    self._community.proximity(lexicon) if self._community else np.eye(len(lexicon))
-                )
-                scores = refine(
-                    scores, limit_degree(similarity), limit_degree(proximity), lam=0.1
-                ).clip(0, 1)
-            sheet.confidence[cells] = sheet.refined[cells] = scores
-
-    def _interpret(self, said: Statements, names: Mapping[str, str]) -> Meanings:
-        if self._recognizer.interpreter and self._text:
-            return self._recognizer.interpreter.interpret(said, self._text, names)
-        return without_text(said)
 
     def confidences(
         self, key: str, photos: Sequence[Photo], history: Sequence[Photo], names: Mapping[str, str]
     ) -> Floats:
-        known = {key: 0} if key in self._columns else {}
-        seen = expit(self._recognizer.recognize(photos, list(known)).log_odds)
-        sheet = Sheet(photos, known, [key], seen)
-        history = history or [Photo(-1, "", -1, photos[0].features)]
-        spared = self._teach(sheet, Statements.of(history, [key]), names)
-        return (sheet.confidence * spared)[:, 0]
+        """One tag's confidence on an owner's photos: `rank`, less the stages that need all tags."""
+        if not photos or not is_content(key):
+            return np.zeros(len(photos), np.float32)
+        sheet = Sheet(photos, {}, [key])
+        if key in self._columns:
+            seen = recognize(photos, [key], self._interpreter, self._model.learned)
+            sheet.confidence[:] = seen.confidence
+        # An untagged photo says nothing, and stands in for a history that is empty.
+        blank = Photo(-1, photos[0].owner, -1, photos[0].features)
+        self._teach(sheet, Statements.of(history or [blank], [key]), names)
+        return sheet.confidence[:, 0]
 
     def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
-        if not (self._text and (interpreter := self._recognizer.interpreter)):
-            raise ValueError("these features have no text tower")
-        direction = interpreter.match.directions(self._text.encode([phrase]))[0]
-        return direction, lambda cosines: expit(interpreter.match.alone(cosines))
+        """A unit vector for any text, and the confidences that photos' cosines to it stand for."""
+        return self._interpreter.describe(phrase)
 
     def important_tags(self, history: Sequence[Photo]) -> list[str]:
-        counts = Counter(key for photo in history for key in sorted(photo.typed))
-        return [key for key, _ in counts.most_common()]
+        """An owner's words, with those that they return to batch after batch first."""
+        photos = Counter(key for photo in history for key in photo.typed)
+        batches = Counter(key for key, _ in {(k, p.batch) for p in history for k in p.typed})
+        return sorted(filter(is_content, photos), key=lambda k: (-batches[k], -photos[k], k))
+
+    def _rank_owner(
+        self,
+        photos: Sequence[Photo],
+        seen: Recognized,
+        votes: Floats,
+        history: Sequence[Photo],
+        names: Mapping[str, str],
+    ) -> list[Ranking]:
+        used = {key for photo in history for key in photo.typed}
+        removed = {key for photo in history for key in photo.removed}
+        sheet = Sheet(photos, self._columns, sorted(used | removed))
+        known = slice(len(self._columns))
+        sheet.confidence[:, known] = seen.confidence
+        if "afsvm" not in self._without:
+            sheet.afsvm[:, known] = seen.afsvm
+        sheet.personal[:, self._learned] = PRIOR_WEIGHTS[1] * votes
+
+        keys = sorted(filter(is_content, used | (removed & self._columns.keys())))
+        # A lone photo has no other to teach, or to learn from.
+        if keys and len({photo.id for photo in (*photos, *history)}) > 1:
+            if used and "personalization" not in self._without:
+                words = list(dict.fromkeys([*self._learned_keys, *keys]))
+                preferred = personalize(photos, votes, history, words, self._community)
+                sheet.personal[:, sheet.columns(words)] = preferred
+            self._teach(sheet, Statements.of(history, keys), names)
+
+        foreign = np.concatenate([self._private, np.zeros(len(sheet.keys) - known.stop, bool)])
+        foreign[sheet.columns(used)] = False
+        sheet.withhold(slice(None), np.flatnonzero(foreign))
+        listing.admit_statements(sheet, len(self._model.built_in))
+        strength = float("refinement" not in self._without)
+        listing.refine_batches(sheet, self._model.likeness, self._community, strength)
+        return listing.rankings(sheet, history)
+
+    def _teach(self, sheet: Sheet, history: Statements, names: Mapping[str, str]) -> None:
+        meanings = self._interpreter.interpret(history, names)
+        new = meanings.descriptive & [key not in self._columns for key in history.keys]
+        keys = list(compress(history.keys, new))
+        matches = self._interpreter.log_odds(
+            features_of(sheet.photos), keys, meanings.directions[new]
+        )
+        sheet.raise_to(sheet.columns(keys), expit(matches), "visual")
+        novelty = np.ones(len(history.keys))
+        if learned := self._model.learned:
+            tags = learned.said.columns(history.keys)
+            novelty[tags >= 0] = 1 / (1 + learned.said.counts[tags[tags >= 0]] / 5)
+        teach(sheet, history, meanings, novelty, self._model.likeness, self._without)
+
+
+def _interpreter(language: Language | None, text: TextTower | None) -> Interpreter:
+    return TextInterpreter(language, text) if language and text else Interpreter()
 
 
 def _merged(history: Sequence[Photo], photos: Sequence[Photo]) -> list[Photo]:
-    said = {p.id: p for p in (*history, *photos) if p.typed or p.removed}
-    return [said[id] for id in sorted(said)]
+    """Oldest first. A long history comes cut short, and may lack the photos at hand."""
+    latest = {photo.id: photo for photo in (*history, *photos)}
+    return [latest[id] for id in sorted(latest) if latest[id].typed or latest[id].removed]

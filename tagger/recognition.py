@@ -1,105 +1,104 @@
 """What a photo shows, going by its pixels: the text match and the classifiers, fused.
 
-Shapes: m photos, K words: the built-in ones, and then the library's other learned tags.
+Shapes: m photos, T learned tags, K words asked for.
 """
 
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
-from tagger.arrays import Floats
+from tagger.arrays import Floats, Integers
 from tagger.calibration import fit_weights
-from tagger.classifiers import Classifiers, Scores, trust
-from tagger.encoders.interface import TextTower
+from tagger.classifiers import Classifiers, Scores
 from tagger.lexicon import is_content
 from tagger.matching import vocabulary
-from tagger.meanings import Interpreter, Meanings, without_text
+from tagger.meanings import UNSEEN_AT_MOST, Interpreter, Meanings
 from tagger.photos import Photo
-from tagger.statements import Statements, features_of
+from tagger.statements import Statements, features_of, tag_matrix
 
 MAX_LEARNED_TAGS = 1500
 # With less than this, there is nothing to check a classifier against. Examples carry such tags.
 _MIN_EXAMPLES, _MIN_BATCHES, _MIN_PHOTOS = 3, 2, 20
-# No photo surely shows a place or a year, however much it looks like others that have it.
-UNSEEN_AT_MOST = 0.4
+_WORDS_IN_AFSVM = 200
+_REMOVED_TRUST = 4
+
+# The priors of a tag's calibration: (mean, deviation) for a word that describes photos, which
+# starts from its text match, and for any other, which is presumed rare and diligently typed.
+_PRIORS = {
+    "constant": [(-0.2, 0.2), (-5.0, 2.0)],
+    "text": [(0.85, 0.05), (0.0, 0.0)],
+    "typed": [(0.05, 0.15), (0.3, 0.7)],
+    "implied": [(0.35, 0.1), (0.0, 0.0)],
+    "svm": [(0.05, 0.1), (0.2, 0.5)],
+    "diligence": [(-1.5, 1.5), (0.5, 0.7)],
+}
+_STAGE_OF = {"typed": "ridge", "implied": "ridge", "svm": "afsvm"}
 
 
 class Recognized(NamedTuple):
-    log_odds: Floats  # (m, K), that the photo shows the word
+    confidence: Floats  # (m, K), that the photo shows the word
     afsvm: Floats  # (m, K): AFSVM's probability that someone types it. Zero if it is not learned.
 
 
 @dataclass(frozen=True)
 class Learned:
-    classifiers: Classifiers
+    """The library's common tags, each with its classifiers and their calibration."""
+
+    said: Statements
     meanings: Meanings
-    weights: Floats  # (T, 4), for a constant, the text match, the ridge and AFSVM
-
-
-@dataclass(frozen=True)
-class Recognizer:
-    interpreter: Interpreter | None
-    learned: Learned | None
+    classifiers: Classifiers
+    weights: Floats  # (T, 5), in the order of `_PRIORS`
 
     @classmethod
     def fit(
         cls,
         photos: Sequence[Photo],
-        text: TextTower | None,
+        interpreter: Interpreter,
         names: Mapping[str, str],
         without: Set[str],
-    ) -> Self:
-        interpreter = Interpreter.fit(text) if text else None
+    ) -> Self | None:
+        """None if there is too little to learn from."""
         if not (keys := _learnable(photos)):
-            return cls(interpreter, None)
+            return None
+        photos = sorted(photos, key=lambda photo: photo.id)
         said = Statements.of(photos, keys)
-        meanings = interpreter.interpret(said, text, names) if interpreter and text else None
-        words = meanings.directions[meanings.descriptive][:200] if meanings else None
-        meanings = meanings or without_text(said)
-        classifiers, scores = Classifiers.fit(said, words)
-        matches = _text_log_odds(interpreter, said.features, keys, meanings.directions)
-        weights = _calibrate(said, meanings, matches, scores, without)
-        return cls(interpreter, Learned(classifiers, meanings, weights))
+        meanings = interpreter.interpret(said, names)
+        words = meanings.directions[meanings.descriptive][:_WORDS_IN_AFSVM]
+        classifiers, scores = Classifiers.fit(said, _implied(photos, said), words)
+        matches = interpreter.log_odds(said.features, keys, meanings.directions)
+        return cls(
+            said, meanings, classifiers, _calibrate(said, meanings, matches, scores, without)
+        )
 
-    @cached_property
-    def columns(self) -> dict[str, int]:
-        built_in = vocabulary().keys if self.interpreter else []
-        keys = dict.fromkeys([*built_in, *self._learned_keys])
-        return {key: column for column, key in enumerate(keys)}
+    def fuse(self, photos: Sequence[Photo], tags: Integers, matches: Floats) -> Recognized:
+        """For the tags in these columns of `said`, whose text gives the log-odds `matches`."""
+        scores = self.classifiers.score(photos, tags)
+        terms = zip(self.weights[tags].T, _evidence(matches, scores), strict=True)
+        confidence = expit(sum(weights * evidence for weights, evidence in terms))
+        confidence[:, self.meanings.unseen[tags]] *= UNSEEN_AT_MOST
+        return Recognized(confidence, scores.probabilities)
 
-    @property
-    def training(self) -> Statements | None:
-        return self.learned.classifiers.training if self.learned else None
 
-    @property
-    def _learned_keys(self) -> list[str]:
-        return self.training.keys if self.training else []
-
-    def recognize(self, photos: Sequence[Photo], keys: Sequence[str]) -> Recognized:
-        """For some of `columns`."""
-        features = features_of(photos)
-        tag_of = {key: tag for tag, key in enumerate(self._learned_keys)}
-        tag = np.array([tag_of.get(key, -1) for key in keys], int)
-        at, tags = np.flatnonzero(tag >= 0), tag[tag >= 0]
-        directions = np.zeros((len(keys), features.shape[1]), np.float32)
-        if self.learned:
-            directions[at] = self.learned.meanings.directions[tags]
-        log_odds = _text_log_odds(self.interpreter, features, keys, directions)
-        afsvm = np.zeros_like(log_odds)
-        if self.learned and len(tags):
-            scores = self.learned.classifiers.score(photos, tags)
-            constant, *weights = self.learned.weights[tags].T
-            evidence = log_odds[:, at], scores.ridge, scores.svm
-            fused = constant + sum(w * each for w, each in zip(weights, evidence, strict=True))
-            ceiling = np.where(self.learned.meanings.unseen[tags], UNSEEN_AT_MOST, 1)
-            log_odds[:, at] = -np.logaddexp(-fused, np.log(1 / ceiling - 1 + 1e-9))
-            afsvm[:, at] = scores.probabilities
-        return Recognized(log_odds, afsvm)
+def recognize(
+    photos: Sequence[Photo], keys: Sequence[str], interpreter: Interpreter, learned: Learned | None
+) -> Recognized:
+    """For built-in words and learned tags."""
+    features = features_of(photos)
+    tags = learned.said.columns(keys) if learned else np.full(len(keys), -1)
+    known = tags >= 0
+    directions = np.zeros((len(keys), features.shape[1]), np.float32)
+    if learned:
+        directions[known] = learned.meanings.directions[tags[known]]
+    matches = interpreter.log_odds(features, keys, directions)
+    confidence, afsvm = expit(matches), np.zeros_like(matches)
+    if learned and known.any():
+        confidence[:, known], afsvm[:, known] = learned.fuse(photos, tags[known], matches[:, known])
+    return Recognized(confidence, afsvm)
 
 
 def _learnable(photos: Sequence[Photo]) -> list[str]:
@@ -112,30 +111,24 @@ def _learnable(photos: Sequence[Photo]) -> list[str]:
     return sorted(filter(is_content, keys), key=lambda k: (-examples[k], k))[:MAX_LEARNED_TAGS]
 
 
-def _text_log_odds(
-    interpreter: Interpreter | None, features: Floats, keys: Sequence[str], directions: Floats
-) -> Floats:
-    if interpreter is None:
-        return np.zeros((len(features), len(keys)), np.float32)
-    position = np.array([vocabulary().positions.get(key, -1) for key in keys], int)
-    built_in = position >= 0
-    log_odds = np.empty((len(features), len(keys)), np.float32)
-    log_odds[:, ~built_in] = interpreter.match.alone(features @ directions[~built_in].T)
-    if built_in.any():
-        log_odds[:, built_in] = interpreter.match.built_in(features)[:, position[built_in]]
-    return log_odds
+def _implied(photos: Sequence[Photo], said: Statements) -> sparse.csc_array:
+    """(n, T): whoever typed "puppy" gave an example of "dog", and half of one of "fur"."""
+    words = vocabulary()
+    positions = words.find(said.keys)
+    related = tag_matrix([photo.typed for photo in photos], words.keys) @ words.relations
+    implied = related.tocsc()[:, positions].multiply(positions >= 0).minimum(1).maximum(said.typed)
+    return sparse.csc_array(implied - implied.multiply(said.removed), dtype=np.float32)
+
+
+def _evidence(matches: Floats, scores: Scores) -> list[Floats]:
+    return [np.ones_like(matches), matches, scores.typed, scores.implied, scores.svm]
 
 
 def _calibrate(
     said: Statements, meanings: Meanings, matches: Floats, scores: Scores, without: Set[str]
 ) -> Floats:
-    evidence = np.stack([np.ones_like(matches.T), matches.T, scores.ridge.T, scores.svm.T], axis=1)
-    descriptive = meanings.descriptive[:, None]
-    prior = np.where(descriptive, [0, 0.9, 0.1, 0.1, -1.5], [-5, 0, 0.3, 0.2, 0.5])
-    spread = np.where(descriptive, [0.3, 0.1, 0.2, 0.2, 1.5], [2, 0, 0.7, 0.7, 0.7])
-    for column, stage in [(2, "ridge"), (3, "afsvm")]:
-        if stage in without:
-            prior[:, column] = spread[:, column] = 0
-    typed = said.typed.T.toarray()
-    weights = trust(said) + 3 * said.removed.T.toarray()
-    return fit_weights(evidence, typed, weights, prior, spread)[:, :-1]
+    table = np.array([np.multiply(p, _STAGE_OF.get(k) not in without) for k, p in _PRIORS.items()])
+    prior, spread = table[:, np.where(meanings.descriptive, 0, 1)].T
+    trust = 1 + (_REMOVED_TRUST - 1) * said.removed.toarray()
+    weights = fit_weights(_evidence(matches, scores), said.typed.toarray(), trust, prior, spread)
+    return weights[:, :-1]

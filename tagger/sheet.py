@@ -10,81 +10,67 @@ from tagger.photos import Photo
 from tagger.ranking import CONFIDENT, MAX_TAGS, RankedTag, Ranking, Source
 
 DEPTH = 100
-# Of each stage's own list.
+# The length of each stage's own list.
 LEADING = 12
 _NEGLIGIBLE = 1e-3
 _SOURCES: tuple[Source, ...] = get_args(Source)
 
 
 class Sheet:
-    """Each matrix is (photos, keys)."""
+    """Each matrix is (photos, keys). The keys are the `known` words, and then the owner's `own`."""
 
-    def __init__(
-        self, photos: Sequence[Photo], known: Mapping[str, int], own: Iterable[str], seen: Floats
-    ) -> None:
-        """`seen` has a column for each of the `known` words. The owner's `own` words follow."""
+    def __init__(self, photos: Sequence[Photo], known: Mapping[str, int], own: Iterable[str]):
         self.photos, self._known = photos, known
         others = [key for key in own if key not in known]
         self._others = {key: column for column, key in enumerate(others, len(known))}
         self.keys = [*known, *others]
-        self.confidence = self.widened(seen)
-        self.source = np.full(self.confidence.shape, _SOURCES.index("visual"), np.int8)
-        self.from_photo = np.zeros(self.confidence.shape, int)
-        self.afsvm, self.refined, self.personal = np.zeros((3, *self.confidence.shape), np.float32)
-
-    def widened(self, known: Floats) -> Floats:
-        zeros = np.zeros((*known.shape[:-1], len(self._others)), known.dtype)
-        return np.concatenate([known, zeros], axis=-1)
+        shape = len(photos), len(self.keys)
+        self.confidence, self.afsvm, self.refined, self.personal = np.zeros((4, *shape), np.float32)
+        self.from_photo = np.full(shape, -1)
+        self._source = np.full(shape, _SOURCES.index("visual"), np.int8)
 
     def columns(self, keys: Iterable[str]) -> Integers:
-        return np.array(
-            [self._known[k] if k in self._known else self._others[k] for k in keys], int
-        )
+        known, others = self._known, self._others
+        return np.array([known[key] if key in known else others[key] for key in keys], int)
 
     def raise_to(self, columns: Integers, confidence: Floats, source: Source) -> None:
         """A stage gets the credit for each tag that it makes surer, unless it was sure before."""
         before = self.confidence[:, columns]
         credited = (confidence > before) & (before < CONFIDENT)
-        self.source[:, columns] = np.where(
-            credited, _SOURCES.index(source), self.source[:, columns]
+        self._source[:, columns] = np.where(
+            credited, _SOURCES.index(source), self._source[:, columns]
         )
         self.confidence[:, columns] = np.maximum(before, confidence)
 
+    def withhold(self, rows: int | slice, columns: Integers) -> None:
+        for scores in (self.confidence, self.afsvm, self.refined, self.personal):
+            scores[rows, columns] = 0
+
     def ranking(self, row: int, priority: Floats) -> Ranking:
         """The photo's list, in order of `priority` (keys,). Typed tags are always on it."""
-        photo, confidence = self.photos[row], self.confidence[row]
-        typed = self.columns(sorted(photo.typed))
-        candidates = np.where(confidence > _NEGLIGIBLE, priority, 0)
-        candidates[typed] = 0
-        # A confident tag must be found by a search, however little its owner cares for the word.
-        inferred = _best(
-            candidates * np.where(confidence >= CONFIDENT, 1e3, 1),
-            max(DEPTH - len(typed), DEPTH // 4),
-        )
+        typed = self.columns(sorted(self.photos[row].typed))
+        confidence = self.confidence[row]
+        # A search must find a confident tag, however little its owner cares for the word.
+        claims = np.where(confidence > _NEGLIGIBLE, priority + 100 * (confidence >= CONFIDENT), 0)
+        claims[typed] = 0
+        inferred = _best(claims, max(DEPTH - len(typed), DEPTH // 4))
         listed = np.concatenate([typed, inferred])[:MAX_TAGS]
         listed = listed[np.argsort(-priority[listed], kind="stable")]
-        source = self.source[row].copy()
-        source[typed] = _SOURCES.index("owner")
-        parts = listed, confidence[listed], source[listed], self.from_photo[row, listed]
-        tags = [
-            RankedTag(
-                self.keys[column],
-                sure,
-                _SOURCES[kind],
-                origin if _SOURCES[kind] == "batch" else None,
-            )
-            for column, sure, kind, origin in zip(*(part.tolist() for part in parts), strict=True)
-        ]
-        afsvm, refined, personal = (
-            _best(scores[row], LEADING).tolist()
-            for scores in (self.afsvm, self.refined, self.personal)
-        )
+        self._source[row, typed] = _SOURCES.index("owner")
+        keys = self._named(listed)
+        sources = [_SOURCES[code] for code in self._source[row, listed].tolist()]
+        origins = zip(self.from_photo[row, listed].tolist(), sources, strict=True)
+        from_photos = [id if source == "batch" else None for id, source in origins]
+        afsvm = _best(self.afsvm[row], LEADING)
         return Ranking(
-            tags,
-            {self.keys[column]: float(self.afsvm[row, column]) for column in afsvm},
-            [self.keys[column] for column in refined],
-            [self.keys[column] for column in personal],
+            list(map(RankedTag, keys, confidence[listed].tolist(), sources, from_photos)),
+            dict(zip(self._named(afsvm), self.afsvm[row, afsvm].tolist(), strict=True)),
+            self._named(_best(self.refined[row], LEADING)),
+            self._named(_best(self.personal[row], LEADING)),
         )
+
+    def _named(self, columns: Integers) -> list[str]:
+        return [self.keys[column] for column in columns.tolist()]
 
 
 def _best(scores: Floats, most: int) -> Integers:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,12 +44,21 @@ class Statements:
         """(T,): on how many photos each tag was typed."""
         return np.diff(self.typed.indptr)
 
+    def columns(self, keys: Iterable[str]) -> Integers:
+        """Each key's column, or -1."""
+        return np.array([self._columns.get(key, -1) for key in keys], int)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {key: column for column, key in enumerate(self.keys)}
+
     def typed_on(self, column: int) -> Integers:
         return _rows(self.typed, column)
 
     def removed_from(self, column: int) -> Integers:
         return _rows(self.removed, column)
 
+    @cached_property
     def batch_counts(self) -> Integers:
         """(T,): in how many batches each tag was typed."""
         columns = range(len(self.keys))

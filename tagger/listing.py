@@ -1,0 +1,107 @@
+"""From confidences to ranked lists: what people said, the graph refinement, and the order."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from tagger.arrays import Floats
+from tagger.community import Community
+from tagger.lexicon import is_content
+from tagger.likeness import Likeness, same_thing
+from tagger.matching import vocabulary
+from tagger.photos import Photo
+from tagger.ranking import CONFIDENT, Ranking
+from tagger.refinement import limit_degree, refine
+from tagger.sheet import Sheet
+from tagger.statements import features_of
+
+# How many times the odds of a word rise when the owner types it, or types one that implies it.
+_TYPED_ODDS, _IMPLIED_ODDS = 30.0, 3.0
+_MAX_LEXICON = 200
+# λ of Eq. 3. At the paper's weight, a tag leaks to every photo that has its companions.
+_PROXIMITY_WEIGHT = 0.1
+# Camera names and awards stand here, after the confident tags.
+_NOT_CONTENT_PRIORITY = 0.4
+# An owner's vocabulary is presumed open until it has stayed the same for about this many tags.
+_OPEN_FOR = 30
+G = dict(rare=0.1, spec=0.0, pers=0.0, typed=1.0)
+
+
+def admit_statements(sheet: Sheet, built_in: int) -> None:
+    """Put in the typed and removed tags. The first `built_in` columns are the built-in words.
+
+    Pixels can cast doubt on a typed "dog", and so lower its rank, but not on a typed "Oma".
+    """
+    relations = vocabulary().relations
+    for confidence, photo in zip(sheet.confidence, sheet.photos, strict=True):
+        typed = sheet.columns(photo.typed)
+        odds = np.ones(built_in, np.float32)
+        for word in typed[typed < built_in]:
+            related = slice(relations.indptr[word], relations.indptr[word + 1])
+            odds[relations.indices[related][relations.data[related] == 1]] = _IMPLIED_ODDS
+        odds[typed[typed < built_in]] = _TYPED_ODDS
+        seen = confidence[:built_in]
+        seen[:] = seen * odds / (seen * odds + 1 - seen)
+        confidence[typed] = np.where(typed < built_in, np.maximum(confidence[typed], CONFIDENT), 1)
+        confidence[sheet.columns(photo.removed)] = 0
+
+
+def refine_batches(
+    sheet: Sheet, likeness: Likeness, community: Community | None, strength: float = 1.0
+) -> None:
+    """Section 3.3 of Chen et al., on each batch and the tags typed in it.
+
+    A photo's own tags get their order from it (Setting A), and the others their confidence too
+    (Setting B).
+    """
+    rows_of = defaultdict(list)
+    for row, photo in enumerate(sheet.photos):
+        rows_of[photo.batch].append(row)
+    for rows in rows_of.values():
+        batch = [sheet.photos[row] for row in rows]
+        uses = Counter(key for photo in batch for key in sorted(photo.typed) if is_content(key))
+        if not (lexicon := [key for key, _ in uses.most_common(_MAX_LEXICON)]):
+            continue
+        cells = np.ix_(rows, sheet.columns(lexicon))
+        looks = likeness.distinctive(features_of(batch))
+        similarity = strength * limit_degree(same_thing(looks @ looks.T))
+        proximity = community.proximity(lexicon) if community else np.eye(len(lexicon))
+        initial = sheet.confidence[cells]
+        lam = strength * _PROXIMITY_WEIGHT
+        refined = refine(initial, similarity, limit_degree(proximity), lam=lam).clip(0, 1)
+        typed = [[key in photo.typed for key in lexicon] for photo in batch]
+        sheet.refined[cells] = refined
+        sheet.confidence[cells] = np.where(typed, initial, refined)
+
+
+def rankings(sheet: Sheet, history: Sequence[Photo]) -> list[Ranking]:
+    interest = _interest(sheet, history)
+    ranked = []
+    for row, photo in enumerate(sheet.photos):
+        sheet.withhold(row, sheet.columns(photo.removed))
+        typed = sheet.columns(photo.typed)
+        priority = sheet.confidence[row].copy()
+        refined = sheet.refined[row, typed]
+        priority[typed] = G["typed"] * np.where(refined > 0, refined, priority[typed])
+        priority *= interest * (1 + G["pers"] * sheet.personal[row].clip(0))
+        priority[sheet.columns(key for key in photo.typed if not is_content(key))] = (
+            _NOT_CONTENT_PRIORITY
+        )
+        ranked.append(sheet.ranking(row, priority))
+    return ranked
+
+
+def _interest(sheet: Sheet, history: Sequence[Photo]) -> Floats:
+    """How much the owner cares for each word. Their own lead, and their rare ones most of all."""
+    uses = Counter(key for photo in history for key in photo.typed)
+    counts = np.array(list(uses.values()))
+    # Good and Turing's chance that the next tag is a word that they have never used.
+    openness = ((counts == 1).sum() + _OPEN_FOR) / (counts.sum() + _OPEN_FOR)
+    interest = np.full(len(sheet.keys), openness, np.float32)
+    if G["spec"]:
+        interest[: len(vocabulary().keys)] *= (vocabulary().shares / 0.02) ** -G["spec"]
+    interest[sheet.columns(uses)] = (
+        (counts.max(initial=1) / counts) ** G["rare"] * interest[sheet.columns(uses)] / openness
+    )
+    return interest
