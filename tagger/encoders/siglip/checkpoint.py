@@ -37,6 +37,10 @@ class Shape(NamedTuple):
     def of(cls, config: dict[str, Any]) -> Self:
         return cls(**{key: config[key] for key in cls._fields if key in config})
 
+    @property
+    def patches(self) -> int:
+        return (self.image_size // self.patch_size) ** 2
+
 
 class Affine(NamedTuple):
     """x ↦ x·weightᵀ + bias, or x ↦ x ⊙ weight + bias for a layer norm."""
@@ -62,9 +66,8 @@ class Checkpoint:
         if other := {self.vision.hidden_act, self.text.hidden_act} - {Shape().hidden_act}:
             raise self.refusal(f"its activation is {other.pop()!r}")
         self.tokenizer = next(path for name in TOKENIZERS if (path := folder / name).is_file())
-        patches = (self.vision.image_size // self.vision.patch_size) ** 2
         positions = self.tensor("vision_model.embeddings.position_embedding.weight")
-        if positions.shape != (patches, self.vision.hidden_size):
+        if positions.shape != (self.vision.patches, self.vision.hidden_size):
             raise self.refusal(f"its {CONFIG} does not fit its weights")
 
     def refusal(self, cause: str) -> EncoderError:

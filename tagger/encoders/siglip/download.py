@@ -1,6 +1,7 @@
 """Finding a model's files: in the user's folder, in the Hugging Face cache, or on the hub."""
 
 import hashlib
+import logging
 import os
 import re
 from pathlib import Path
@@ -15,6 +16,8 @@ TOKENIZERS = ("spiece.model", "tokenizer.model")
 
 # The hub's client reads this when it is imported.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+log = logging.getLogger(__name__)
 
 
 def is_hub_name(spec: str) -> bool:
@@ -77,6 +80,7 @@ def _download_weights(name: str, snapshot: Path) -> None:
         if (snapshot / WEIGHTS).is_file():
             return
         published = get_hf_file_metadata(url)
+        log.warning("Downloading %s (%d MB), once.", name, (published.size or 0) / 1e6)
         with part.open("a+b") as file:
             headers, size = build_hf_headers(), published.size
             http_get(url, file, resume_size=file.tell(), headers=headers, expected_size=size)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tagger.encoders.siglip.checkpoint import Affine, Checkpoint
+from tagger.encoders.siglip.checkpoint import Affine, Checkpoint, Shape
 from tagger.encoders.siglip.graph import Graph, Node
 from tagger.encoders.siglip.layers import Layers
 from tagger.encoders.siglip.linear import Linear, in_float32, in_int8
@@ -20,10 +20,9 @@ def image_tower(
     """One photo's bytes (patches, values of a patch), to features (1, d)."""
     op, shape = Graph(), checkpoint.vision
     layers = Layers(op, checkpoint, "vision_model", shape, linear)
-    count = (shape.image_size // shape.patch_size) ** 2
-    kept = {round(at * shape.num_hidden_layers): round(count * left) for at, left in merges.items()}
-    x = _embed(op, checkpoint, op.input(np.uint8, count, 3 * shape.patch_size**2))
-    sizes, merged = op("Identity", np.ones((1, count))), False
+    kept = tokens_kept(shape, merges)
+    x = _embed(op, checkpoint, op.input(np.uint8, shape.patches, 3 * shape.patch_size**2))
+    sizes, merged = op("Identity", np.ones((1, shape.patches))), False
     for index in range(shape.num_hidden_layers):
         layer = f"encoder.layers.{index}"
         x, keys, attention = layers.attend(x, layer, sizes if merged else None)
@@ -32,6 +31,12 @@ def image_tower(
             merged = True
         x = layers.feed_forward(x, layer)
     return op.serialize(_pool(op, checkpoint, x, sizes))
+
+
+def tokens_kept(shape: Shape, merges: Mapping[float, float] = MERGES) -> dict[int, int]:
+    """For each layer that merges, how many tokens are left after its attention."""
+    layers = shape.num_hidden_layers
+    return {round(depth * layers): round(left * shape.patches) for depth, left in merges.items()}
 
 
 def text_tower(checkpoint: Checkpoint, linear: Linear = in_int8) -> bytes:
