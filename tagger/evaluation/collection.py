@@ -56,10 +56,9 @@ class Collection:
         return Tagger.train(sample, self.text, self.names, shared, without=frozenset(without))
 
     def rank(
-        self, library: Sequence[Photo], wanted: Set[int], without: Set[str] = frozenset()
+        self, tagger: Tagger, library: Sequence[Photo], wanted: Set[int]
     ) -> dict[int, Ranking]:
-        """Train on `library`, then rank the batches that hold the `wanted` ids."""
-        tagger = self.train(library, without)
+        """Rank the batches that hold the `wanted` ids."""
         said = grouped((p for p in library if p.typed or p.removed), lambda photo: photo.owner)
         rankings: dict[int, Ranking] = {}
         for chunk in _chunks(library, wanted):

@@ -77,7 +77,7 @@ def _whole_pipeline(
 ) -> Floats:
     future = {id for history in community.histories for id in history.future.ids}
     library = [replace(p, typed=frozenset()) if p.id in future else p for p in community.photos]
-    rankings = collection.rank(library, future)
+    rankings = collection.rank(collection.train(library), library, future)
     columns = {key: column for column, key in enumerate(community.keys)}
     rows = []
     for owner in owners:

@@ -9,7 +9,7 @@ from tagger.evaluation.collection import count_photos, tag_matrix
 from tagger.evaluation.findings import Cell, Findings, Table
 from tagger.evaluation.trials import Outcome, Study
 from tagger.personalization.metrics import average_precision
-from tagger.pipeline import STAGES
+from tagger.pipeline import STAGES, TRAINED_STAGES
 
 TOP = 5
 _SEARCH_COLUMNS = ["MAP by relevance", "MAP by confidence", "Precision", "Recall"]
@@ -125,18 +125,25 @@ def words(study: Study) -> Findings:
 
 
 def ablation(study: Study) -> Findings:
-    trial = study.main.trial
+    collection, trial = study.collection, study.main.trial
 
     def row(title: str, outcome: Outcome) -> list[Cell]:
         top = [] if trial.complete else [_top_scores(outcome).f1.mean()]
         return [title, *_search_scores(outcome).mean(axis=0), *top]
 
     rows = [row("All stages", study.main)]
-    rows += [row(f"Without {s}", Outcome(study.collection, trial, {s})) for s in STAGES]
+    for stage in STAGES:
+        if stage == "text" and collection.text is None:
+            continue
+        if stage in TRAINED_STAGES:
+            tagger = collection.train(trial.library, without={stage})
+        else:
+            tagger = study.main.tagger.skipping({stage})
+        rows.append(row(f"Without {stage}", Outcome(collection, trial, tagger)))
     columns = ["Pipeline", *_SEARCH_COLUMNS, *([] if trial.complete else ["F1 of the top five"])]
     notes = [trial.method]
     if len({photo.batch for photo in trial.library}) == len(trial.library):
         notes.append("Every photo is alone in its batch, so nothing can spread within one.")
-    if study.collection.text is None:
+    if collection.text is None:
         notes.append("These features have no text tower, so there is no text match to remove.")
     return Findings(notes, [Table("One stage removed at a time", columns, rows)])

@@ -1,6 +1,6 @@
 """A trial: what the product is told, what is true, and what it answered."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from tagger.evaluation.collection import (
 from tagger.evaluation.findings import Unsupported
 from tagger.lexicon import is_content, normal_form
 from tagger.photos import Photo
+from tagger.pipeline import Tagger
 from tagger.ranking import relevance
 from tagger.vocabulary import built_in_words
 
@@ -82,10 +83,11 @@ def hidden_trial(collection: Collection) -> Trial:
 class Outcome:
     """The product's answers in a trial, as matrices of scored photos by scored words."""
 
-    def __init__(self, collection: Collection, trial: Trial, without: Set[str] = frozenset()):
+    def __init__(self, collection: Collection, trial: Trial, tagger: Tagger | None = None) -> None:
         self.trial = trial
+        self.tagger = tagger or collection.train(trial.library)
         self.ids = sorted(trial.truth)
-        rankings = collection.rank(trial.library, trial.truth.keys(), without)
+        rankings = collection.rank(self.tagger, trial.library, trial.truth.keys())
         self.lists = [rankings[id].tags for id in self.ids]
         self.right = tag_matrix([trial.truth[id] for id in self.ids], trial.keys)
         self.typed = tag_matrix([trial.library[id].typed for id in self.ids], trial.keys)

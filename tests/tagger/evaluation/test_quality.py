@@ -94,5 +94,5 @@ def test_examples_teach_a_word_that_was_taken_out(study):
 
 def test_the_ablation_has_a_row_for_each_stage():
     rows = cells(quality.ablation(Study(planted(days=2, typing=0.3, slips=0.6))), "One stage")
-    assert len(rows) == 1 + len(STAGES)
+    assert list(rows) == ["All stages", *(f"Without {s}" for s in STAGES if s != "text")]
     assert len({row["MAP by relevance"] + row["Recall"] for row in rows.values()}) > 1
