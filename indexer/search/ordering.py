@@ -32,7 +32,7 @@ class Position(NamedTuple):
 
 
 def confidence_steps(confidence: float) -> int:
-    return round(min(1.0, max(0.0, confidence)) * CERTAIN)
+    return round(confidence * CERTAIN) if 0 < confidence < 1 else CERTAIN * int(confidence >= 1)
 
 
 def seconds(taken: datetime | None) -> int:

@@ -28,6 +28,8 @@ def source(change: Change) -> Json:
     ranking, taken = change.ranking, change.taken
     ranks = _ranks([tag.key for tag in ranking.tags])
     confident = [tag.key for tag in ranking.tags if tag.confident]
+    packed = _pack(ranking.tags)
+    last_confident = OFFSET - ranks[feature(confident[-1])] if confident else 0
     return {
         "id": change.id,
         "removed": False,
@@ -48,7 +50,9 @@ def source(change: Change) -> Json:
         "refined": _ranks(ranking.refined),
         "personal": _ranks(ranking.personal),
         "labels": list(map(label, confident)),
-        "packed": _packed(ranking.tags),
+        "packed": b64encode(packed).decode(),
+        # The start of the list, which is all that a default search has to read.
+        "packed_confident": b64encode(packed[: 8 * last_confident]).decode(),
     }
 
 
@@ -73,7 +77,7 @@ def _ranks(keys: Sequence[str]) -> dict[str, int]:
     return dict(zip(map(feature, keys), range(OFFSET - 1, 0, -1), strict=False))
 
 
-def _packed(tags: Iterable[RankedTag]) -> str:
+def _pack(tags: Iterable[RankedTag]) -> bytes:
     """The list for order.painless, since a script cannot read rank features.
 
     Each tag takes eight bytes: its digest, then twice its confidence, plus one if it is confident.
@@ -82,4 +86,4 @@ def _packed(tags: Iterable[RankedTag]) -> str:
         digest(tag.key) + (confidence_steps(tag.confidence) << 1 | tag.confident).to_bytes(2)
         for tag in tags
     ]
-    return b64encode(b"".join(entries)).decode()
+    return b"".join(entries)

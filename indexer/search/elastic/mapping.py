@@ -17,15 +17,10 @@ _FIELDS = {
     "afsvm": dsl.RankFeatures(),
     "refined": dsl.RankFeatures(),
     "personal": dsl.RankFeatures(),
-}
-_INTERNAL_FIELDS = {
     "owner_folded": dsl.Keyword(doc_values=False),
     "labels": dsl.Keyword(),
     "packed": dsl.Binary(doc_values=True),
+    "packed_confident": dsl.Binary(doc_values=True),
 }
 
-MAPPING = {
-    "dynamic": "strict",
-    "_source": {"excludes": list(_INTERNAL_FIELDS)},
-    "properties": {name: field.to_dict() for name, field in (_FIELDS | _INTERNAL_FIELDS).items()},
-}
+MAPPING = {"dynamic": "strict", "properties": {name: f.to_dict() for name, f in _FIELDS.items()}}
