@@ -21,7 +21,7 @@ from more_itertools import chunked
 from tqdm import trange
 
 from benchmarks.search_baselines import Fts5, ServerBm25
-from benchmarks.search_library import BLOCK, OWNERS, TAGS, block
+from benchmarks.search_library import BATCH, BLOCK, OWNERS, TAGS, block
 from indexer.query.tree import And, Tag, join
 from indexer.search import open_engine
 from indexer.search.interface import SearchRequest
@@ -67,6 +67,8 @@ def main(url, photos, keep, searches):
         if url:
             # Otherwise a repeated search would be answered from memory.
             engine.server.call("PUT", f"/{index}*/_settings", {"requests.cache.enable": False})
+            # The server compiles its code only after some hundreds of searches.
+            compare(engine, baseline, 500, *CASES["One rare tag"])
 
         print(f"| {blocks * BLOCK:,} photos | Matches | Median | p95 | BM25's p95 | Ratio |")
         print("|---|--:|--:|--:|--:|--:|")
@@ -75,19 +77,23 @@ def main(url, photos, keep, searches):
         with writes_going_on(opener):
             for name in DURING_WRITES:
                 report(f"{name}, during writes", compare(engine, baseline, searches, *CASES[name]))
+        photos = block(0, version=time.time_ns())
+        seconds = sum(timed(engine.write, batch)[0] for batch in chunked(photos, BATCH))
+        print(f"\nWriting in batches of {BATCH} takes {1000 * seconds / BLOCK:.2f} ms a photo.")
 
 
 def fill(engine, baseline, blocks):
+    """A rebuild, which goes on from a little before where the baseline stopped."""
+    first = max(0, baseline.count() // BLOCK - 3)
+
+    def read_all():
+        for number in trange(first, blocks, desc="Filling", disable=None):
+            baseline.write(photos := block(number))
+            yield from photos
+
     if not engine.ready():
-        engine.rebuild(list)
-    first = engine.search(SearchRequest(limit=0)).total // BLOCK
-    seconds = 0
-    for number in trange(first, blocks, desc="Filling", disable=None):
-        photos = block(number)
-        baseline.write(photos)
-        seconds += timed(engine.write, photos)[0]
-    if seconds:
-        print(f"Wrote {(blocks - first) * BLOCK / seconds:,.0f} photos a second.\n")
+        engine.rebuild(read_all)
+    assert engine.search(SearchRequest(limit=0)).total == baseline.count() == blocks * BLOCK
 
 
 def compare(engine, baseline, searches, among, how_many, options):

@@ -47,6 +47,9 @@ class Fts5:
         answers = [self.db.execute(each, [" ".join(tags), viewer]).fetchall() for each in selects]
         return answers[1][0][0]
 
+    def count(self):
+        return self.db.execute("SELECT count(*) FROM photos").fetchone()[0]
+
     def drop(self):
         self.db.close()
 
@@ -69,8 +72,7 @@ class ServerBm25:
                 fields | {"words": " ".join(tags), "tags": tags},
             ]
         body = "".join(json.dumps(line) + "\n" for line in lines).encode()
-        path = f"/{self.index}/_bulk?refresh=true"
-        assert not self.server.call("POST", path, body, WRITE_SECONDS)["errors"]
+        assert not self.server.call("POST", f"/{self.index}/_bulk", body, WRITE_SECONDS)["errors"]
 
     def search(self, tags, viewer, facets):
         words = {"match": {"words": {"query": " ".join(tags), "operator": "and"}}}
@@ -83,6 +85,10 @@ class ServerBm25:
                 "years": {"terms": {"field": "year", "size": 100}},
             }
         return self.server.call("POST", f"/{self.index}/_search", body)["hits"]["total"]["value"]
+
+    def count(self):
+        self.server.call("POST", f"/{self.index}/_refresh", seconds=WRITE_SECONDS)
+        return self.server.call("GET", f"/{self.index}/_count")["count"]
 
     def drop(self):
         self.server.call("DELETE", f"/{self.index}")
