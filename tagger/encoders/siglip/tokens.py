@@ -8,7 +8,7 @@ from sentencepiece import SentencePieceProcessor
 from tagger.arrays import Floats
 from tagger.encoders.siglip.checkpoint import Checkpoint
 
-_NO_PUNCTUATION = str.maketrans(string.punctuation, " " * len(string.punctuation))
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def prompt(word: str) -> str:
