@@ -60,8 +60,9 @@ class Indexes:
         # An alias can have one write index, so of two rebuilds that start at once, one fails here.
         aliases = {self.next: {"is_write_index": True}, filling(index): {}}
         try:
-            body = {"mappings": MAPPING, "aliases": aliases}
-            self.server.call("PUT", f"/{index}", body, WRITE_SECONDS)
+            self.server.call(
+                "PUT", f"/{index}", {"mappings": MAPPING, "aliases": aliases}, WRITE_SECONDS
+            )
         except SearchUnavailable:
             if begun := self.behind(self.next):
                 return begun

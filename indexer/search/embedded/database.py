@@ -14,7 +14,7 @@ import numpy as np
 from indexer.search.interface import IndexMissing
 
 # Raise this when the layout or the folding of names changes. Older indexes are then rebuilt.
-FORMAT = 1
+FORMAT = 2
 
 PHOTO = np.dtype(
     [
@@ -24,13 +24,15 @@ PHOTO = np.dtype(
         ("owner", "<i4"),
         ("year", "<i2"),
         ("length", "u1"),
+        ("shown", "u1"),
         ("shared", "?"),
         ("untagged", "?"),
     ]
 )
 # `row` is a photo's place in its segment.
 POSTING = np.dtype([("row", "<u2"), ("rank", "u1"), ("confidence", "<u2")])
-SHOWN = np.dtype([("row", "<u2"), ("tag", "<i4")])
+# The id of a confident tag. A photo has `shown` of them, after those of the photo before it.
+SHOWN = np.dtype("<i4")
 
 _SCHEMA = f"""
     PRAGMA journal_mode = WAL;
@@ -41,7 +43,7 @@ _SCHEMA = f"""
     -- A removed photo keeps its version, and has no segment.
     CREATE TABLE versions (id INTEGER PRIMARY KEY, version INTEGER, segment INTEGER, row INTEGER);
     CREATE TABLE segments (id INTEGER PRIMARY KEY AUTOINCREMENT, living INTEGER, alive BLOB);
-    -- Arrays of PHOTO and of SHOWN, which lists the confident tags for counting.
+    -- Arrays of PHOTO and of SHOWN.
     CREATE TABLE photos (segment INTEGER PRIMARY KEY, data BLOB);
     CREATE TABLE shown (segment INTEGER PRIMARY KEY, data BLOB);
     -- An array of POSTING for each term of a segment, under the id segment << 32 | term.

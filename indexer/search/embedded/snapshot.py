@@ -24,6 +24,7 @@ class Snapshot:
         self._starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
         self._photos: _Blobs = _read(db, "photos", sizes, older._photos if older else {})
         self._shown: _Blobs = older._shown if older else {}
+        self._all_shown: tuple[Integers, Integers] | None = None
         self._photo_array = np.frombuffer(b"".join(self._photos.values()), PHOTO)
         self._columns: dict[str, NDArray[Any]] = {}
 
@@ -48,12 +49,17 @@ class Snapshot:
 
     def count_tags(self, db: Connection, chosen: Mask) -> Integers:
         """For each tag id, how many of the chosen photos are confident of it."""
-        self._shown = blobs = _read(db, "shown", self.sizes, self._shown)
-        tags = [np.empty(0, np.intp)]
-        for segment, data in blobs.items():
-            shown = np.frombuffer(data, SHOWN)
-            tags.append(shown["tag"].compress(chosen[self._starts[segment] :].take(shown["row"])))
-        return np.bincount(np.concatenate(tags))
+        if self._all_shown is None:
+            self._shown = _read(db, "shown", self.sizes, self._shown)
+            ends = self.column("shown").cumsum(dtype=np.intp)
+            self._all_shown = np.frombuffer(b"".join(self._shown.values()), SHOWN), ends
+        tags, ends = self._all_shown
+        slots = np.flatnonzero(chosen)
+        counts = self.column("shown")[slots].astype(np.intp)
+        # The places of the chosen photos' runs of tags, one run after another.
+        places = np.repeat(ends[slots] - counts.cumsum(), counts)
+        places += np.arange(len(places))
+        return np.bincount(tags.take(places))
 
 
 def _read(db: Connection, table: str, segments: Iterable[int], known: _Blobs) -> _Blobs:

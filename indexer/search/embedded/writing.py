@@ -79,6 +79,7 @@ def _encode(db: Connection, documents: Sequence[Document]) -> _Segment:
                 owner_ids[document.owner],
                 document.taken.year if document.taken else 0,
                 len(document.ranking.tags),
+                0,  # Counted when the segment is stored.
                 document.shared,
                 document.untagged,
             )
@@ -109,7 +110,12 @@ def _store(db: Connection, new: _Segment) -> None:
     segment = db.execute(
         "INSERT INTO segments (living, alive) VALUES (?, ?) RETURNING id", [size, b"\1" * size]
     ).fetchone()[0]
+    confident = (new.terms & 1).astype(bool)
+    rows = new.postings["row"][confident]
+    new.photos["shown"] = np.bincount(rows, minlength=size)
+    shown = (new.terms[confident] >> 1).astype(SHOWN)[np.argsort(rows, kind="stable")]
     db.execute("INSERT INTO photos VALUES (?, ?)", [segment, new.photos.tobytes()])
+    db.execute("INSERT INTO shown VALUES (?, ?)", [segment, shown.tobytes()])
     db.executemany(
         "UPDATE versions SET segment = ?, row = ? WHERE id = ?",
         [(segment, row, photo) for row, photo in enumerate(new.photos["id"].tolist())],
@@ -127,11 +133,6 @@ def _store(db: Connection, new: _Segment) -> None:
             for each, (start, end) in zip(terms[starts].tolist(), pairwise(bounds), strict=True)
         ],
     )
-
-    confident = (terms & 1).astype(bool)
-    shown = np.empty(confident.sum(), SHOWN)
-    shown["row"], shown["tag"] = postings["row"][confident], terms[confident] >> 1
-    db.execute("INSERT INTO shown VALUES (?, ?)", [segment, shown.tobytes()])
 
 
 def _due_for_merging(db: Connection) -> list[int]:
