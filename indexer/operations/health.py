@@ -53,8 +53,8 @@ def compare_index(library: Library) -> set[int]:
             map(int, connection.scalars(select(jobs.c.subject).filter_by(stage=Stage.INDEX)))
         )
         started = facts.get(connection, "clock") or 0
-    if not wanted and not library.engine.ready():
-        return set()
+    if wanted.keys() <= owed and not library.engine.ready():
+        return set()  # The first photos will bring the index with them.
     require_index(library)
     differing = {id for id, _ in wanted.items() ^ dict(library.engine.versions()).items()}
     with library.catalog.reading() as connection:
