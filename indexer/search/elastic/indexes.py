@@ -94,6 +94,6 @@ class Indexes:
 
     def _all(self) -> dict[str, list[str]]:
         """This library's indexes of any format, with their aliases."""
-        found = self.server.call("GET", f"/{self.name}.v*/_alias")
+        found = self.server.call("GET", f"/{self.name}.v*/_alias?ignore_unavailable=true")
         ours = re.compile(rf"{self.name}\.v\d+\.[0-9a-f]{{8}}").fullmatch
         return {index: list(about["aliases"]) for index, about in found.items() if ours(index)}
