@@ -6,7 +6,7 @@ from pathlib import Path
 from indexer.reading import flickr
 from indexer.reading.folders import Folder, Folders
 from indexer.reading.formats import PHOTO_SUFFIXES, VIDEO_SUFFIXES, split_name
-from indexer.reading.records import Notice
+from indexer.reading.records import Notice, Skipped
 from indexer.reading.services import peek
 from indexer.reading.takeout import Takeout
 
@@ -16,7 +16,7 @@ _NAMED_IN_A_NOTICE = 5
 class Companions:
     def __init__(self, folders: Folders, walked: Sequence[Folder]) -> None:
         self._takeout, self._flickr = Takeout(folders), flickr.Flickr(folders, walked)
-        self._claimed: set[str] = set()
+        self._claimed: set[Path] = set()
         self._a_record: dict[Folder, Path] = {}
         self._without_record: dict[Folder, list[str]] = {}
 
@@ -24,19 +24,17 @@ class Companions:
         found = [folder.path / sidecar for sidecar in folder.sidecars_of(name)]
         if record := self._takeout.record_of(folder, name) or self._flickr.record_of(folder, name):
             found.append(record)
+            self._claimed.add(record)
             self._a_record.setdefault(folder, record)
         elif split_name(name)[1] in PHOTO_SUFFIXES:
             self._without_record.setdefault(folder, []).append(name)
-        self._claimed.update(map(str, found))
         return tuple(found)
 
-    def is_claimed(self, path: Path) -> bool:
-        return str(path) in self._claimed
-
-    def leftovers(self, folder: Folder) -> Iterator[Notice]:
+    def leftovers(self, folder: Folder) -> Iterator[Notice | Skipped]:
         """What could not be matched in a folder of an export. To be asked after all claims."""
-        paths = (folder.path / name for name in folder.with_suffix(".json"))
-        orphans = [path.name for path in paths if not self.is_claimed(path) and _of_photo(path)]
+        unclaimed = [path for path in folder.json_files.values() if path not in self._claimed]
+        yield from map(Skipped, unclaimed)
+        orphans = [path.name for path in unclaimed if _of_photo(path)]
         if orphans:
             yield Notice(folder.path, f"no photo was found for {_some(orphans)}")
         bare = self._without_record.get(folder, [])

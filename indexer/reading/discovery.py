@@ -31,14 +31,15 @@ def discover(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> Iterator[Fo
         else:
             walked[each.path] = each
 
-    search = _Search(folders, Companions(folders, list(walked.values())))
+    companions = Companions(folders, list(walked.values()))
+    search = _Search(folders, companions)
     for folder in walked.values():
         yield from search.in_folder(folder)
     for path in named:
         if path not in roots:
             yield from search.named(path, seen_in=walked.get(path.parent))
     for folder in walked.values():
-        yield from search.leftovers(folder)
+        yield from companions.leftovers(folder)
 
 
 class _Search:
@@ -62,11 +63,6 @@ class _Search:
             yield Skipped(path)
         if raw_files:
             yield Notice(folder.path, f"skipped {raw_files:,}, since {formats.RAW_NEEDS_EXTRA}")
-
-    def leftovers(self, folder: Folder) -> Iterator[Found]:
-        yield from self._companions.leftovers(folder)
-        others = (folder.path / name for name in folder.with_suffix(".json"))
-        yield from (Skipped(path) for path in others if not self._companions.is_claimed(path))
 
     def named(self, path: Path, seen_in: Folder | None) -> Iterator[Found]:
         suffix = split_name(path.name)[1]
@@ -119,8 +115,7 @@ class _Search:
         self, manifest: Path, written: str, places: dict[str, Folder]
     ) -> tuple[Folder, Path]:
         """The file that a manifest means, which may have been written on another system."""
-        candidates = []
-        for spelling in dict.fromkeys((written, written.strip().replace("\\", "/"))):
+        for spelling in (written, written.strip().replace("\\", "/")):
             place, name = os.path.split(spelling)
             if place not in places:
                 within = manifest.parent / os.path.expanduser(place)  # noqa: PTH111
@@ -128,8 +123,7 @@ class _Search:
             folder = places[place]
             if found := folder.spelled(name):
                 return folder, folder.path / found
-            candidates.append((folder, folder.path / name))
-        return candidates[0]
+        return folder, folder.path / name
 
     def _candidate(
         self, folder: Folder, path: Path, listing: Listing | None = None
@@ -142,14 +136,15 @@ class _Search:
             return Problem(path, "not a regular file")
         companions = self._companions.claim(folder, path.name)
         for companion in companions:
-            # Reading it will tell the user what is wrong.
-            with suppress(OSError):
+            try:
                 statuses.append(companion.stat())
+            except OSError:
+                continue  # reading it will tell the user what is wrong
         # Tagging tools can keep a file's size and restore its mtime. They cannot restore ctime.
         state = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses]
         said = ascii((state, listing and listing.statement))
         signature = hashlib.blake2b(said.encode(), digest_size=12).hexdigest()
-        modified = max(each.st_mtime for each in statuses)
+        modified = max([mtime for _, mtime, _ in state]) / 1e9
         return Candidate(path, companions, signature, modified, listing)
 
 

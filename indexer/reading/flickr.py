@@ -39,8 +39,8 @@ class Flickr:
         for folder in folders:
             if folder not in self._indexed:
                 self._indexed.add(folder)
-                for match in filter(None, map(_RECORD.fullmatch, folder.with_suffix(".json"))):
-                    self._records.setdefault(match[1], folder.path / match[0])
+                for match in filter(None, map(_RECORD.fullmatch, folder.json_files)):
+                    self._records.setdefault(match[1], folder.json_files[match[0]])
 
 
 def is_original(name: str) -> bool:

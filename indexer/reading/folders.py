@@ -37,19 +37,17 @@ class Folder:
     linked_folders: list[str] = field(default_factory=list)
     error: str | None = None
 
-    def with_suffix(self, suffix: str) -> list[str]:
-        return [name for name in self.files if name[-len(suffix) :].lower() == suffix]
+    @cached_property
+    def json_files(self) -> dict[str, Path]:
+        return {name: self.path / name for name in self.files if name[-5:].lower() == ".json"}
 
     def sidecars_of(self, name: str) -> list[str]:
         """IMG_1.jpg.xmp, then IMG_1.xmp. Case counts only where it tells two photos apart."""
-        if not self._sidecars:
-            return []
-        found = []
-        for subject in dict.fromkeys((name, split_name(name)[0])):
-            alike = self._sidecars.get(folded(subject), [])
-            found += [each for each in alike if each[:-4] == subject] or [
-                each for each in alike if each[:-4] not in self._subjects
-            ]
+        found: list[str] = []
+        for subject in (name, name.rpartition(".")[0]) if self._sidecars else ():
+            if alike := self._sidecars.get(folded(subject)):
+                exact = [each for each in alike if each[:-4] == subject]
+                found += exact or [each for each in alike if each[:-4] not in self._subjects]
         return found
 
     def spelled(self, name: str) -> str | None:
@@ -59,14 +57,15 @@ class Folder:
 
     @cached_property
     def _subjects(self) -> set[str]:
-        others = set(self.files).difference(self.with_suffix(".xmp"))
+        others = set(self.files).difference(*self._sidecars.values())
         return others | {split_name(name)[0] for name in others}
 
     @cached_property
     def _sidecars(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for name in self.with_suffix(".xmp"):
-            found.setdefault(folded(name[:-4]), []).append(name)
+        for name in self.files:
+            if name[-4:].lower() == ".xmp":
+                found.setdefault(folded(name[:-4]), []).append(name)
         return found
 
     @cached_property

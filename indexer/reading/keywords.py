@@ -62,7 +62,8 @@ def split_paths(
 
 
 def is_internal(levels: Levels) -> bool:
-    return len(levels) > 1 and (levels[0].casefold() in _INTERNAL_ROOTS or levels in _UNNAMED_FACES)
+    root, *below = re.split("[|/]", "|".join(levels))
+    return bool(below) and (root.casefold() in _INTERNAL_ROOTS or levels in _UNNAMED_FACES)
 
 
 def unite(keywords: Iterable[Keyword]) -> list[Keyword]:
@@ -78,14 +79,16 @@ def within_limits(keywords: Sequence[Keyword]) -> tuple[tuple[Keyword, ...], lis
     """The keywords that a library can hold, and warnings about the others."""
     kept, warnings = [], []
     for keyword in keywords[:MAX_KEYWORDS]:
-        if len(keyword.name) <= MAX_NAME_LENGTH:
-            parents = [parent for parent in keyword.parents if len(parent) <= MAX_NAME_LENGTH]
-            kept.append(Keyword(keyword.name, tuple(parents[-MAX_LEVELS:])))
-        else:
+        if len(keyword.name) > MAX_NAME_LENGTH:
             warnings.append(
                 f"the keyword “{keyword.name[:40]}…” was left out: "
                 f"it is longer than {MAX_NAME_LENGTH} characters"
             )
+        elif keyword.parents:
+            parents = [parent for parent in keyword.parents if len(parent) <= MAX_NAME_LENGTH]
+            kept.append(Keyword(keyword.name, tuple(parents[-MAX_LEVELS:])))
+        else:
+            kept.append(keyword)
     if len(keywords) > MAX_KEYWORDS:
         warnings.append(f"only the first {MAX_KEYWORDS:,} of {len(keywords):,} keywords were read")
     return tuple(kept), warnings

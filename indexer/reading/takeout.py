@@ -32,7 +32,7 @@ class Album:
         self._numbered: dict[str, dict[str, str]] = {}
         self._clipped: set[str] = set()
         self._titles: dict[str, str] = {}
-        for name in folder.with_suffix(".json"):
+        for name in folder.json_files:
             stem, number = _unnumbered(folded(name[:-5]))
             before, dot, after = stem.rpartition(".")
             subject = before if dot and _SUPPLEMENT.startswith(dot + after) else stem
@@ -56,7 +56,7 @@ class Album:
     @cached_property
     def unmatched(self) -> set[str]:
         """The JSON files that belong to no photo or video in the folder."""
-        names = set(self._folder.with_suffix(".json"))
+        names = set(self._folder.json_files)
         return names - {self.match(name) for name in self._folder.files if name not in names}
 
     def _named(self, stem: str, suffix: str, number: str) -> str | None:
@@ -78,7 +78,7 @@ class Album:
         rivals = self._numbered[start]
         if len(rivals) > 1 and not number:
             # Different photos were clipped to one name. Only the titles inside tell them apart.
-            for name in map(rivals.__getitem__, sorted(rivals)):
+            for name in rivals.values():
                 title_stem, title_suffix = split_name(self._title(name))
                 if title_stem.startswith(stem) and title_suffix == suffix:
                     return name
@@ -86,7 +86,7 @@ class Album:
 
     def _title(self, name: str) -> str:
         if name not in self._titles:
-            self._titles[name] = folded(str(peek(self._folder.path / name).get("title")))
+            self._titles[name] = folded(str(peek(self._folder.json_files[name]).get("title")))
         return self._titles[name]
 
 
@@ -98,13 +98,13 @@ class Takeout:
 
     def record_of(self, folder: Folder, name: str) -> Path | None:
         if found := self.album(folder).match(name):
-            return folder.path / found
+            return folder.json_files[found]
         if folder not in self._other_parts:
             self._other_parts[folder] = [self._folders[each] for each in _twins(folder.path)]
         for twin in self._other_parts[folder]:
             album = self.album(twin)
             if (found := album.match(name)) and found in album.unmatched:
-                return twin.path / found
+                return twin.json_files[found]
         return None
 
     def album(self, folder: Folder) -> Album:

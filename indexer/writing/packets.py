@@ -47,27 +47,22 @@ def with_tags(
         if each.parents or normal_form(each.name) not in parents
     ]
     paths += [(MACHINE_ROOT, name) for name in _without(machine, owned_keys | gone)]
-    wanted = set(paths)
-
-    def is_stale(levels: Levels) -> bool:
-        if levels[:1] == (MACHINE_ROOT,):
-            return levels not in wanted and (len(levels) > 1 or not machine)
-        return bool(levels) and normal_form(levels[-1]) in gone
+    wanted = {separator.join(levels) for levels in paths for separator in "|/"}
+    stale = {
+        path
+        for (_, path), levels in hierarchy.items()
+        if clean(path) not in wanted
+        and (levels[0] == MACHINE_ROOT or normal_form(levels[-1]) in gone)
+    }
 
     for name, separator in HIERARCHIES.items():
         if name in _ALWAYS_WRITTEN or xmp.values(root, name):
-            stale = {
-                path
-                for (at, path), levels in hierarchy.items()
-                if at == separator and is_stale(levels)
-            }
             _edit(root, name, stale.__contains__, map(separator.join, paths))
 
     # Machine tags stay out of dc:subject, where nothing could mark them. Other tools copy them in.
     copied = _keys(name for each in hierarchy.values() if each[0] == MACHINE_ROOT for name in each)
     unwanted = gone | (copied - owned_keys)
-    spelled_out = {path for (_, path), levels in hierarchy.items() if is_stale(levels)}
-    stale_names = {name for name in flat if name in spelled_out or normal_form(name) in unwanted}
+    stale_names = {name for name in flat if name in stale or normal_form(name) in unwanted}
     _edit(root, xmp.SUBJECT, stale_names.__contains__, (each.name for each in owned))
 
     wrong = _without(removed, typed_keys)

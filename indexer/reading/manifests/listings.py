@@ -14,6 +14,9 @@ from indexer.reading.manifests.records import Row
 from indexer.reading.manifests.spelled_dates import day_comes_first, read_date
 from indexer.reading.records import Keyword, Listing, Notice, Problem
 
+Fields = dict[str, list[Any]]
+
+_owner = lru_cache(maxsize=256)(owner_name)
 _YES = {"true", "yes", "y", "x", "1"}
 _NO = {"false", "no", "n", "0", ""}
 
@@ -40,38 +43,34 @@ def to_listings(
     yield from _dated(manifest, read)
 
 
-def _fields(values: dict[str, Any]) -> dict[str, list[Any]]:
+def _fields(values: dict[str, Any]) -> Fields:
     in_order = list(values.values())
     places = columns.assign(tuple(values))
     return {field: [in_order[at] for at in places[field]] for field in places}
 
 
-def _listing(manifest: Path, line: int, fields: dict[str, list[Any]]) -> tuple[Listing, list[str]]:
+def _listing(manifest: Path, line: int, fields: Fields) -> tuple[Listing, list[str]]:
     keywords, warnings = within_limits(_keywords(fields, "tags"))
-    removed, dropped = (
-        tuple(each.name for each in within_limits(_keywords(fields, field))[0])
-        if field in fields
-        else ()
-        for field in ("removed", "dropped")
-    )
+    removed, dropped, shared = _names(fields, "removed"), _names(fields, "dropped"), _shared(fields)
     typed = _text(fields, "owner").strip()
     owner = _owner(typed) if typed else None
-    return Listing(
-        manifest, line, owner, None, keywords, removed, _shared(fields), dropped
-    ), warnings
+    return Listing(manifest, line, owner, None, keywords, removed, shared, dropped), warnings
 
 
-_owner = lru_cache(maxsize=256)(owner_name)
+def _names(fields: Fields, field: str) -> tuple[str, ...]:
+    if field not in fields:
+        return ()
+    return tuple(keyword.name for keyword in within_limits(_keywords(fields, field))[0])
 
 
-def _text(fields: dict[str, list[Any]], field: str) -> str:
+def _text(fields: Fields, field: str) -> str:
     value = fields[field][0] if field in fields else None
     if value is not None and not isinstance(value, str):
         raise ValueError(f"“{field}” must be text")
     return value or ""
 
 
-def _shared(fields: dict[str, list[Any]]) -> bool:
+def _shared(fields: Fields) -> bool:
     value = fields.get("shared", [None])[0]
     answer = str(value or "").strip().lower()
     if answer not in _YES and answer not in _NO:
@@ -79,7 +78,7 @@ def _shared(fields: dict[str, list[Any]]) -> bool:
     return answer in _YES
 
 
-def _keywords(fields: dict[str, list[Any]], field: str) -> list[Keyword]:
+def _keywords(fields: Fields, field: str) -> list[Keyword]:
     found = []
     for value in fields.get(field, ()):
         if isinstance(value, str):
@@ -87,7 +86,7 @@ def _keywords(fields: dict[str, list[Any]], field: str) -> list[Keyword]:
         if not isinstance(value, list | None):
             raise ValueError(f"“{field}” must be a list of names")
         found += [keyword for item in value or () if (keyword := _keyword(item, field))]
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _keyword(item: object, field: str) -> Keyword | None:

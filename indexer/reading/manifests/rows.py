@@ -20,8 +20,10 @@ _SAMPLE_BYTES = 32 * 2**20
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:\{|\]?\s*\Z))")
 _COMMENTS = ("#", "//", "```")
 
-# A tag like 007 or 1e3 stays as it was typed.
-_decode_json = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
+# A tag like 007 or 1e3 stays as it was typed, and NaN is how pandas writes a blank.
+_decode_json = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+).decode
 
 
 def read_rows(manifest: Path) -> Iterator[Row | Problem | Notice]:

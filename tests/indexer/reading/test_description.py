@@ -47,6 +47,7 @@ def read(tmp_path):
             ["oak"],
         ),
         ({"subject": ["darktable|exported", "oak"]}, ["oak"]),
+        ({"subject": ["Tagrank suggestions/sky"], "windows": ["Tagrank suggestions/sky"]}, []),
         ({"subject": ["darktable", "format"]}, ["darktable", "format"]),
         ({"subject": ["jpg"], "lightroom": ["darktable|format|jpg", "jpg"]}, ["jpg"]),
         (
