@@ -1,0 +1,87 @@
+"""Grows a library from synthetic features and tags, through the product's own catalog and stages.
+
+Only reading and encoding are left out, since their cost does not depend on the library's size.
+"""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+from more_itertools import chunked
+from scipy.stats import zipfian
+
+from indexer.catalog import examples, jobs, models, statements
+from indexer.catalog.batches import Origin
+from indexer.catalog.jobs import Stage, Urgency
+from indexer.intake.registering import Arrival, Registrar
+from indexer.library import Library
+from indexer.pipeline import encoding
+from indexer.pipeline.waiting import finish_work
+from indexer.reading.records import Description, Keyword
+from tagger.arrays import Floats
+from tagger.kernels import unit
+from tagger.vocabulary import built_in_words
+
+PHOTOS_A_BATCH = 12
+_TAGGED_SHARE = 0.5
+
+
+class World:
+    """Each batch has a theme, and each photo shows a few words, which its owner may type."""
+
+    def __init__(self, library: Library, owners: int) -> None:
+        library.models.choose_encoder()
+        self._library, self._owners, self._encoder = library, owners, library.models.encoder()
+        assert self._encoder.text, "the synthetic features are made from word vectors"
+        self._words = sorted(built_in_words(), key=lambda name: -built_in_words()[name].commonness)
+        vectors = self._encoder.text.encode(self._words)
+        self._looks = unit(vectors - vectors.mean(axis=0))
+        self._odds = zipfian(1, len(self._words)).pmf(np.arange(len(self._words)) + 1)
+        self._common = unit(np.random.default_rng(0).normal(size=(1, vectors.shape[1])))[0]
+
+    def grow(self, start: int, stop: int) -> None:
+        """Add the photos numbered from `start` to `stop`, and do all the work that they cause."""
+        catalog = self._library.catalog
+        for numbers in chunked(range(start, stop), 200):
+            arrivals, vectors = zip(*map(self._photo, numbers), strict=True)
+            with catalog.writing() as connection:
+                done = Registrar(self._library, connection, Urgency.IMPORT).register(arrivals)
+            by_id = {each.photo_id: vector for each, vector in zip(done, vectors, strict=True)}
+            while by_id:
+                with catalog.writing() as connection:
+                    claim = jobs.claim(
+                        connection, Stage.ENCODE, Urgency.IMPORT, encoding.PHOTOS_AT_ONCE
+                    )
+                    assert claim
+                    jobs.finish(connection, claim)
+                    examples.store(
+                        connection, self._encoder.name, {i: by_id.pop(i) for i in claim.ids}
+                    )
+                    statements.owe_ranking(connection, claim.ids, Urgency.IMPORT)
+                    models.owe_training_if_due(connection, Urgency.IMPORT)
+        finish_work(self._library)
+
+    def _photo(self, number: int) -> tuple[Arrival, Floats]:
+        batch = number // PHOTOS_A_BATCH
+        theme, own = np.random.default_rng([1, batch]), np.random.default_rng([2, number])
+        shown = [
+            *theme.choice(len(self._words), 2, p=self._odds),
+            *own.choice(len(self._words), 3, p=self._odds),
+        ]
+        noise = sum(each.normal(size=len(self._common)) for each in (theme, own)) / 60
+        vector = unit((self._common + 0.25 * self._looks[shown].sum(axis=0) + noise)[None])[0]
+        typed = [Keyword(self._words[word]) for word in shown if own.random() < 0.6]
+        keywords = tuple(typed) if theme.random() < _TAGGED_SHARE else ()
+        taken = datetime(1950, 1, 1) + timedelta(days=batch)
+        digest = own.bytes(32).hex()
+        arrival = Arrival(
+            owner=f"owner {batch % self._owners}",
+            path=Path(f"/synthetic/{number}.jpg"),
+            name=f"{number}.jpg",
+            location=digest,
+            signature="",
+            digest=digest,
+            description=Description(400, 300, "image/jpeg", taken, keywords),
+            fallback=Origin("", ""),
+        )
+        return arrival, vector
