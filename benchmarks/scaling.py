@@ -27,8 +27,8 @@ def main(folder: Path, sizes: list[int], owners: int) -> None:
             stored = sum(p.stat().st_size for p in folder.rglob("*") if "models" not in p.parts)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(
-                f"{stop:8,} {wall * 1000:16.1f} {costs[-1] * 1000:15.1f} {costs[-1] / costs[0]:10.2f}"
-                f" {stored / stop / 1000:11.1f} {peak:8.0f}",
+                f"{stop:8,} {wall * 1000:16.1f} {costs[-1] * 1000:15.1f} "
+                f"{costs[-1] / costs[0]:10.2f} {stored / stop / 1000:11.1f} {peak:8.0f}",
                 flush=True,
             )
 
