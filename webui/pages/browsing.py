@@ -47,10 +47,11 @@ def photo(photo_id: int, q: str) -> str:
 
 
 def _with_covers(tags: list[Count]) -> list[tuple[Count, Photo]]:
-    """Each tag with its best photo that no tag before it has taken, if there is one."""
+    """Each tag with one of its surest photos: if possible, one that no other tag has taken."""
     covered: list[tuple[Count, Photo]] = []
     for tag in tags:
-        best = [hit.photo for hit in searcher().search(quote(tag.name), limit=4).hits]
+        hits = searcher().search(quote(tag.name), limit=6).hits
+        best = [hit.photo for hit in hits if hit.confidence >= 0.9 * hits[0].confidence]
         taken = [photo for _, photo in covered]
         if best:
             covered.append((tag, min(best, key=taken.count)))

@@ -81,7 +81,7 @@ def test_a_swipe_shows_the_next_photo(page, photos):
 def test_the_grid_scrolls_on_without_jumps_and_keeps_its_place(page, library, monkeypatch):
     monkeypatch.setattr(search_page, "PHOTOS_A_PAGE", 20)
     for variant in range(60):
-        add(library, ["chelsea", "astronaut", "coffee"][variant % 3], variant)
+        add(library, ["chelsea", "astronaut", "coffee"][variant % 3], variant, taken="2019:07:14")
     page.set_viewport_size({"width": 800, "height": 400})
     page.goto("/search")
     tiles = page.locator(".tile")
@@ -91,7 +91,7 @@ def test_the_grid_scrolls_on_without_jumps_and_keeps_its_place(page, library, mo
         page.mouse.wheel(0, 500)
     full_rows = [place for place in before if place[1] < before[-1][1]]
     assert tiles.evaluate_all(POSITIONS)[: len(full_rows)] == full_rows
-    expect(page.get_by_role("heading", name="No date")).to_have_count(1)
+    expect(page.get_by_role("heading", name="July 2019")).to_have_count(1)
 
     tiles.last.scroll_into_view_if_needed()
     page.get_by_role("link", name="Status").click()

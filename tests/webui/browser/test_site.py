@@ -26,6 +26,6 @@ def test_an_upload_is_tagged_by_the_worker_and_found_by_its_tag(page):
 
     search(page, "minka")
     page.get_by_role("img", name="cat.jpg").click()
-    expect(page.locator("#reasons")).to_contain_text("Minka is tag τ = 1")
+    expect(page.locator("#reasons")).to_contain_text("Minka ranks 1 of")
     ready = page.request.get("/readyz").json()
     assert ready == dict.fromkeys(["folder", "catalog", "search", "broker"], "ok")

@@ -27,11 +27,13 @@ if (standing) {
   restored.then(show);
 }
 
-for (const type of ["edited", "progressed"]) {
-  document.addEventListener(type, () => {
-    const viewer = document.querySelector(".viewer");
-    if (viewer) refresh(viewer, viewer.dataset.address);
-  });
+document.addEventListener("edited", () => update(".viewer"));
+// Tags that are shown already must not change places under the pointer.
+document.addEventListener("progressed", () => update(".viewer:has([data-state=waiting])"));
+
+function update(selector) {
+  const viewer = document.querySelector(selector);
+  if (viewer) refresh(viewer, viewer.dataset.address);
 }
 
 function open(link, event) {
