@@ -25,7 +25,7 @@ _UNDECOMPOSABLE = str.maketrans(
 
 _MAKERS = """canon nikon nikkor pentax olympus panasonic lumix leica fujifilm ricoh minolta konica
     hasselblad mamiya yashica rolleiflex tamron tokina zeiss zuiko vivitar voigtlander samyang
-    powershot coolpix finepix cybershot lensbaby kodak agfa ilford""".split()
+    powershot coolpix finepix cybershot lensbaby holga lomo kodak agfa ilford""".split()
 _NOT_CONTENT = re.compile(
     "|".join([
         # Machine tags, addresses and file names.
@@ -40,11 +40,15 @@ _NOT_CONTENT = re.compile(
         r"\d ?mm($|\b|f\d)", r"^(f/\d[\d.]*|f\d\.\d|iso ?\d+)$",
         # Software.
         r"^(adobe ?)?(photoshop|lightroom|photomatix|picasa|picnik|hipstamatic|instagram|vsco)",
+        r"^(gimp|strobist)$",
         # Groups, awards and counts of views. The words are run together, which "award ceremony"
         # and "prize winner" are not.
         r"flickr", r"^(explored?|interestingness\d*)$", r"^[a-z]{4,}(award|winner|excellence)s?$",
         r"^[a-z]*(fave|faved|masterpiece)(?<!^masterpiece)$", r"^\d+\+? ?(fav|view)",
-        r"^(top[fv]|fv|save(me)?|delete(me)?)\d+$",
+        r"^(top[fv]|fv|save(me)?|delete(me)?|vision|i(?=500))\d+$",
+        r"^[a-z]*thebest[a-z]*$", r"^[a-z]{4,}(finest|quality|aplus)$", r"^impressedbeauty$",
+        # A photo a day or a week. A number alone may be a house or a bus.
+        r"^p(roject)? ?(36[56]|52)$", r"^(36[56]|52) ?(day|week|project)s?$",
         r"^[a-z]*(super|ultimate|awesome|outstanding|perfect|platinum|diamond|golden|aplus)"
         r"[a-z]*(shot|photo|photographer)s?$",
     ])

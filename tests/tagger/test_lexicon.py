@@ -72,9 +72,8 @@ def test_the_dictionary_filter_and_base_forms():
 @pytest.mark.parametrize(
     "tag",
     """Nikon|Canon EOS 5D|nikond80|50mm|EF 24-70mm f/2.8|f/1.8|ISO 400|D7000|400D|iPhone 12|
-    geo:lat=51.2|IMG_0042|flickrdiamond|goldstaraward|abigfave|supershot|25faves|Lightroom""".split(
-        "|"
-    ),
+    geo:lat=51.2|IMG_0042|flickrdiamond|goldstaraward|abigfave|supershot|25faves|Lightroom|
+    Holga|naturesfinest|searchthebest|project365|365 days|i500""".split("|"),
 )
 def test_equipment_awards_and_machine_tags_are_no_content(tag):
     assert not is_content(normal_form(tag))
@@ -83,7 +82,8 @@ def test_equipment_awards_and_machine_tags_are_no_content(tag):
 @pytest.mark.parametrize(
     "tag",
     """dog|2019|Oma|camera|cannon|Canonbury|Mount Olympus|Mount Fuji|award|award ceremony|winner|
-    explorer|3D|F1|route 66|screenshot|masterpiece|Lisbon|猫""".split("|"),
+    explorer|3D|F1|route 66|screenshot|masterpiece|Lisbon|猫|365|equality|
+    inequality|air quality|best man|I95""".split("|"),
 )
 def test_everything_else_is_content(tag):
     assert is_content(normal_form(tag))
