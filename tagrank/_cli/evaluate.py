@@ -1,5 +1,7 @@
 """The command `tagrank evaluate`."""
 
+import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,6 +55,8 @@ def evaluate(
     from indexer.settings import Settings
     from tagger.encoders.interface import EncoderError
 
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has τ, or every tag.
     settings = Settings.from_environment()
     if features and photos.is_dir():
         raise Refused(f"{photos}: stored features go with a manifest's rows, not with a folder.")
