@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from tagger.afsvm import AFSVM, Platt, Sampling
+from tagger.afsvm import AFSVM, POPULAR_TAGS, Platt, Sampling
 from tagger.arrays import Floats, Integers
 from tagger.photos import Photo
 from tagger.ridge import KernelRidge
@@ -18,7 +18,9 @@ from tagger.statements import Statements, features_of
 
 # Each batch is scored by the AFSVM that trained on the other folds.
 _FOLDS = 2
-_SAMPLING = Sampling(positives=150, negatives=250)
+_SAMPLING = Sampling(positives=100, negatives=120)
+# A tag with fewer examples is not popular enough to inform the others.
+_POPULAR_FROM = 10
 # A photo that nobody tagged says little about what it does not show.
 _UNTAGGED_TRUST = 0.3
 
@@ -76,10 +78,13 @@ class Classifiers:
 
         signed = (said.typed - said.removed).tocsr()
         decisions = np.zeros(said.typed.shape, np.float32)
+        popular = int(np.clip((said.counts >= _POPULAR_FROM).sum(), 1, POPULAR_TAGS))
         folds = []
         for fold in range(_FOLDS):
             inside = groups % _FOLDS == fold
-            svm = AFSVM(sampling=_SAMPLING).fit(said.features[~inside], signed[~inside], words)
+            svm = AFSVM(popular, sampling=_SAMPLING).fit(
+                said.features[~inside], signed[~inside], words
+            )
             values = svm.decision_function(said.features[inside])
             folds.append(_Fold(svm, _Scale.of(values)))
             decisions[inside] = folds[-1].scale.apply(values)

@@ -50,7 +50,7 @@ class Examples:
         """(m, T): that a photo has the tag, if nothing else is known."""
         history = self._history
         margin = self._resemblance - 0.7 * self.coherence
-        confidence = expit(self.coherence / self._variance * margin - 1) * (history.counts > 0)
+        confidence = expit(self.coherence / self._variance * margin - 0.6) * (history.counts > 0)
         for tag in np.flatnonzero(history.batch_counts == 1):
             elsewhere = self._batches != history.batches[history.typed_on(tag)[0]]
             confidence[elsewhere, tag] *= expit(30 * (self.coherence[tag] - _COHERENT_BY_CHANCE))

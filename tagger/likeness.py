@@ -9,10 +9,11 @@ from scipy.special import expit
 from tagger.arrays import Floats
 from tagger.kernels import unit
 
-# Unrelated photos have about this cosine. The guess counts as much as this many photos.
+# Unrelated photos have about this cosine in SigLIP's space. It counts as this many photos.
 _USUAL_COSINE, _GUESS_WEIGHT = 0.5, 20
 _DIRECTIONS = 96
-_SAME_THING = 0.5
+# The likenesses at which two photos show the same thing, and the same kind of thing.
+_SAME_THING, _SAME_KIND = 0.47, 0.24
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,13 @@ class Likeness:
     damping: Floats  # (k,), the share of each that is taken away
 
     @classmethod
-    def fit(cls, features: Floats) -> Self:
+    def fit(cls, features: Floats, *, guess: bool) -> Self:
+        """Without a `guess` at the features' usual cosine, a few photos must show it alone."""
         count, mean = len(features), features.mean(axis=0)
         common = float(mean @ mean) + 1e-9
-        measured = (count * common - 1) / max(count - 1, 1)
-        usual = (count * measured + _GUESS_WEIGHT * _USUAL_COSINE) / (count + _GUESS_WEIGHT)
+        usual = (count * common - 1) / (count - 1) if count > 1 else common
+        if guess:
+            usual = (count * usual + _GUESS_WEIGHT * _USUAL_COSINE) / (count + _GUESS_WEIGHT)
         # Just enough of the mean to take away the usual cosine. All of it would make five photos
         # of one dog look unrelated, if they were the whole library.
         centre = mean * (1 - max(1 - usual / common, 0) ** 0.5)
@@ -45,10 +48,12 @@ class Likeness:
         rows = features - self.centre
         return unit(rows - (rows @ self.directions * self.damping) @ self.directions.T)
 
-    def between(self, left: Floats, right: Floats) -> Floats:
-        return self.distinctive(left) @ self.distinctive(right).T
-
 
 def same_thing(likeness: Floats) -> Floats:
     """The chance that two photos of one batch show the same thing."""
     return expit(20 * (likeness - _SAME_THING))
+
+
+def same_kind(likeness: Floats) -> Floats:
+    """The chance that someone would call two photos similar. It never saturates, to keep order."""
+    return expit(10 * (likeness - _SAME_KIND))

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
-from tagger.arrays import Floats
+from tagger.arrays import Booleans, Floats
 from tagger.community import Community
 from tagger.lexicon import is_content
 from tagger.likeness import Likeness, same_thing
@@ -17,7 +18,7 @@ from tagger.sheet import Sheet
 from tagger.statements import features_of
 
 # How many times the odds of a word rise when the owner types it, or types one that implies it.
-_TYPED_ODDS, _IMPLIED_ODDS = 30.0, 3.0
+_TYPED_ODDS, _IMPLIED_ODDS = 10.0, 3.0
 _MAX_LEXICON = 200
 # λ of Eq. 3. At the paper's weight, a tag leaks to every photo that has its companions.
 _PROXIMITY_WEIGHT = 0.1
@@ -25,7 +26,9 @@ _PROXIMITY_WEIGHT = 0.1
 _NOT_CONTENT_PRIORITY = 0.4
 # An owner's vocabulary is presumed open until it has stayed the same for about this many tags.
 _OPEN_FOR = 30
-G = dict(rare=0.1, spec=0.0, pers=0.0, typed=1.0)
+# The interest in a word falls by these factors for a second name of one thing, and for a word that
+# others use but is neither built in nor the owner's habit. It rises by this power of its rarity.
+_SYNONYM, _BORROWED, _RARITY = 0.6, 0.7, 0.1
 
 
 def admit_statements(sheet: Sheet, built_in: int) -> None:
@@ -75,33 +78,37 @@ def refine_batches(
         sheet.confidence[cells] = np.where(typed, initial, refined)
 
 
-def rankings(sheet: Sheet, history: Sequence[Photo]) -> list[Ranking]:
-    interest = _interest(sheet, history)
+def rankings(sheet: Sheet, history: Sequence[Photo], usual: Floats) -> list[Ranking]:
+    """`usual` is `usual_interest`."""
+    interest = _interest(sheet, history, usual)
     ranked = []
     for row, photo in enumerate(sheet.photos):
         sheet.withhold(row, sheet.columns(photo.removed))
-        typed = sheet.columns(photo.typed)
-        priority = sheet.confidence[row].copy()
-        refined = sheet.refined[row, typed]
-        priority[typed] = G["typed"] * np.where(refined > 0, refined, priority[typed])
-        priority *= interest * (1 + G["pers"] * sheet.personal[row].clip(0))
-        priority[sheet.columns(key for key in photo.typed if not is_content(key))] = (
-            _NOT_CONTENT_PRIORITY
-        )
+        refined = sheet.refined[row]
+        priority = np.where(refined > 0, refined, sheet.confidence[row]) * interest
+        noise = sheet.columns(key for key in photo.typed if not is_content(key))
+        priority[noise] = _NOT_CONTENT_PRIORITY * interest[noise].clip(max=1)
         ranked.append(sheet.ranking(row, priority))
     return ranked
 
 
-def _interest(sheet: Sheet, history: Sequence[Photo]) -> Floats:
+def usual_interest(built_in: int, shared: Booleans) -> Floats:
+    """How much a new owner cares for each known word: the `built_in` ones, and then the rest."""
+    interest = np.where(shared, _BORROWED, 1).astype(np.float32)
+    implies = sparse.csr_array(vocabulary().relations[:built_in, :built_in] == 1)
+    interest[:built_in] = np.where(sparse.tril(implies * implies.T, -1).sum(axis=1), _SYNONYM, 1)
+    return interest
+
+
+def _interest(sheet: Sheet, history: Sequence[Photo], usual: Floats) -> Floats:
     """How much the owner cares for each word. Their own lead, and their rare ones most of all."""
     uses = Counter(key for photo in history for key in photo.typed)
-    counts = np.array(list(uses.values()))
-    # Good and Turing's chance that the next tag is a word that they have never used.
+    own, counts = sheet.columns(uses), np.array(list(uses.values()))
+    # Good and Turing's chance that their next tag is a word that they have never used.
     openness = ((counts == 1).sum() + _OPEN_FOR) / (counts.sum() + _OPEN_FOR)
-    interest = np.full(len(sheet.keys), openness, np.float32)
-    if G["spec"]:
-        interest[: len(vocabulary().keys)] *= (vocabulary().shares / 0.02) ** -G["spec"]
-    interest[sheet.columns(uses)] = (
-        (counts.max(initial=1) / counts) ** G["rare"] * interest[sheet.columns(uses)] / openness
-    )
+    interest = np.ones(len(sheet.keys), np.float32)
+    interest[: len(usual)] = usual
+    theirs = np.where(counts > 1, 1, interest[own]) * (counts.max(initial=1) / counts) ** _RARITY
+    interest *= openness
+    interest[own] = theirs
     return interest

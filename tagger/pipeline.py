@@ -15,7 +15,7 @@ from tagger.community import Community
 from tagger.encoders.interface import TextTower
 from tagger.habits import PRIOR_WEIGHTS, personalize
 from tagger.lexicon import is_content
-from tagger.likeness import Likeness
+from tagger.likeness import Likeness, same_kind
 from tagger.meanings import Interpreter, Language, TextInterpreter
 from tagger.photos import Photo
 from tagger.ranking import Ranking
@@ -64,6 +64,7 @@ class Tagger:
         self._columns = {key: column for column, key in enumerate(keys)}
         self._learned = np.array([self._columns[key] for key in self._learned_keys], int)
         self._private = np.isin(np.arange(len(keys)), [self._columns[k] for k in model.private])
+        self._interest = listing.usual_interest(len(model.built_in), ~self._private)
 
     @classmethod
     def train(
@@ -80,7 +81,7 @@ class Tagger:
         learned = Learned.fit(photos, interpreter, names, without)
         built_in = list(interpreter.built_in)
         private = sorted(set(learned.said.keys if learned else ()).difference(shared, built_in))
-        likeness = Likeness.fit(features_of(photos))
+        likeness = Likeness.fit(features_of(photos), guess=text is not None)
         return cls(_Model(built_in, language, likeness, learned, private, sorted(without)), text)
 
     def skipping(self, stages: Set[str]) -> Self:
@@ -136,6 +137,11 @@ class Tagger:
         """A unit vector for any text, and the confidences that photos' cosines to it stand for."""
         return self._interpreter.describe(phrase)
 
+    def similarity(self, features: Floats, others: Floats) -> Floats:
+        """(n,): the confidence that each of `others` (n, d) is similar to a photo (d,)."""
+        likeness = self._model.likeness
+        return same_kind(likeness.distinctive(others) @ likeness.distinctive(features[None])[0])
+
     def important_tags(self, history: Sequence[Photo]) -> list[str]:
         """An owner's words, with those that they return to batch after batch first."""
         photos = Counter(key for photo in history for key in photo.typed)
@@ -174,7 +180,7 @@ class Tagger:
         listing.admit_statements(sheet, len(self._model.built_in))
         strength = float("refinement" not in self._without)
         listing.refine_batches(sheet, self._model.likeness, self._community, strength)
-        return listing.rankings(sheet, history)
+        return listing.rankings(sheet, history, self._interest)
 
     def _teach(self, sheet: Sheet, history: Statements, names: Mapping[str, str]) -> None:
         meanings = self._interpreter.interpret(history, names)

@@ -30,11 +30,11 @@ _REMOVED_TRUST = 4
 # The priors of a tag's calibration: (mean, deviation) for a word that describes photos, which
 # starts from its text match, and for any other, which is presumed rare and diligently typed.
 _PRIORS = {
-    "constant": [(-0.2, 0.2), (-5.0, 2.0)],
-    "text": [(0.85, 0.05), (0.0, 0.0)],
-    "typed": [(0.05, 0.15), (0.3, 0.7)],
-    "implied": [(0.35, 0.1), (0.0, 0.0)],
-    "svm": [(0.05, 0.1), (0.2, 0.5)],
+    "constant": [(-0.25, 0.2), (-5.0, 2.0)],
+    "text": [(0.82, 0.05), (0.0, 0.0)],
+    "typed": [(0.0, 0.15), (0.3, 0.7)],
+    "implied": [(0.48, 0.1), (0.0, 0.0)],
+    "svm": [(0.1, 0.1), (0.2, 0.5)],
     "diligence": [(-1.5, 1.5), (0.5, 0.7)],
 }
 _STAGE_OF = {"typed": "ridge", "implied": "ridge", "svm": "afsvm"}

@@ -16,7 +16,7 @@ from tagger.photos import Photo
 from tagger.statements import Statements, features_of
 
 # Before an owner's habits are known: the chance that one photo's tag holds for its whole batch.
-_OCCASION_GUESS, _OTHER_GUESS = 0.3, 0.05
+_OCCASION_GUESS, _OTHER_GUESS = 0.4, 0.05
 # In photos: what that guess counts against an owner's other batches, and what those count
 # against this one. No batch counts for more, or one wedding would make a habit.
 _WEIGHT = 3.0
