@@ -1,7 +1,6 @@
 """Every failure as one JSON format for programs, or as a page for people."""
 
 from http import HTTPStatus
-from typing import Any
 
 from flask import (
     Flask,
@@ -45,8 +44,8 @@ def status_of(error: TagrankError) -> int:
 
 
 def _library_error(error: TagrankError) -> Response:
-    details = {"position": error.position} if isinstance(error, QueryError) else {}
-    response = _respond(status_of(error), str(error), **details)
+    position = error.position if isinstance(error, QueryError) else None
+    response = _respond(status_of(error), str(error), position)
     if isinstance(error, TooManyAttempts):
         response.retry_after = int(ATTEMPT_WINDOW.total_seconds())
     return response
@@ -66,12 +65,13 @@ def _http_error(error: HTTPException) -> Response:
     return response
 
 
-def _respond(status: int, message: str, **details: Any) -> Response:
+def _respond(status: int, message: str, position: int | None = None) -> Response:
     if _wants_page():
         title = HTTPStatus(status).phrase.capitalize()
         return make_response(render_template("error.html", title=title, message=message), status)
-    error = {"code": CODES.get(status, CODES[400]), "message": message, **details}
-    return make_response(jsonify(error=error), status)
+    error = {"code": CODES.get(status, CODES[400]), "message": message}
+    place = {} if position is None else {"position": position}
+    return make_response(jsonify(error={**error, **place}), status)
 
 
 def _wants_page() -> bool:

@@ -10,7 +10,6 @@ from werkzeug.datastructures import CombinedMultiDict
 
 from indexer.access.records import Sort
 from indexer.errors import Refused
-from webui.identity import View
 from webui.limits import MAX_ID, MAX_TEXT
 
 
@@ -23,7 +22,7 @@ class Text(fields.String):
     """Text that every database can store."""
 
     def __init__(self, about: str, **options: Any) -> None:
-        rules = [validate.Length(max=MAX_TEXT), _storable]
+        rules: list[Callable[[str], Any]] = [validate.Length(max=MAX_TEXT), _storable]
         super().__init__(validate=rules, metadata={"description": about}, **options)
 
 
@@ -76,7 +75,7 @@ class Parser(FlaskParser):
 parser = Parser()
 
 
-def arguments(schema: Schema) -> Callable[[View], View]:
+def arguments(schema: Schema) -> Callable[..., Callable[..., Any]]:
     """Passes a page's query string to its view, as keywords."""
     return parser.use_kwargs(schema, location="query")
 

@@ -16,8 +16,8 @@ _SHAPES = [(1, 2), (9, 16), (2, 3), (3, 4), (1, 1), (5, 4), (4, 3), (3, 2), (16,
 
 
 def install(app: Flask) -> None:
-    for each in (counted, day, percent, quote, shape, signed):
-        app.add_template_filter(each)
+    for wording in (counted, day, percent, quote, shape, signed):
+        app.add_template_filter(wording)
     for each in (here, image_url, is_mine, search_url, identity.csrf_token, identity.library_mark):
         app.add_template_global(each)
     app.context_processor(lambda: {"admitted": "user" in g, "user": g.get("user")})
@@ -48,7 +48,7 @@ def shape(photo: Photo) -> str:
 
 def here(**changes: Any) -> str:
     """This page's address from its start, with some arguments changed. None drops one."""
-    kept = {name: request.args.get(name) for name in ("q", "sort", "possible")}
+    kept: dict[str, Any] = {name: request.args.get(name) for name in ("q", "sort", "possible")}
     return url_for(request.endpoint or "", **(kept | changes))
 
 

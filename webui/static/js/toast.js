@@ -9,25 +9,27 @@ const undoable = [];
 let timer;
 
 export function toast(message, undo) {
-  if (undo) undoable.push(undo);
+  if (undo) undoable.push({ message, undo });
   show(message, { withUndo: Boolean(undo) });
 }
 
-function show(message, { withUndo = false, bad = false } = {}) {
+function show(message, { withUndo = true, bad = false } = {}) {
   text.textContent = message;
-  undoButton.hidden = !withUndo;
+  undoButton.hidden = !(withUndo && undoable.length);
   box.classList.toggle("bad", bad);
   clearTimeout(timer);
   if (message) timer = setTimeout(() => show(""), SHOWN_MILLISECONDS);
 }
 
 undoButton.addEventListener("click", async () => {
-  await undoable.pop()?.();
-  show("Undone.", { withUndo: undoable.length > 0 });
+  const last = undoable.pop();
+  if (!last) return;
+  await last.undo();
+  show(`Undone: ${last.message}`);
 });
 
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Problem)) return;
   event.preventDefault();
-  show(event.reason.message, { bad: true });
+  show(event.reason.message, { withUndo: false, bad: true });
 });

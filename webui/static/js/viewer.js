@@ -68,7 +68,7 @@ async function show() {
   const id = wanted();
   if (!id) return hide();
   const q = new URLSearchParams(location.search).get("q") ?? "";
-  const fetched = await fetchPage(address(`photos/${Number(id)}`, { q }));
+  const fetched = await fetchPage(linkTo(id)?.href ?? address(`photos/${Number(id)}`, { q }));
   if (wanted() !== id) return;
   const viewer = fetched.querySelector(".viewer");
   const [back, forward] = viewer.querySelectorAll("[data-step]");
