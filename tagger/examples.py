@@ -14,7 +14,7 @@ from tagger.photos import Photo
 from tagger.statements import Statements, features_of
 
 # How alike two photos of one thing are presumed to be, which counts as a quarter of a pair.
-_PRESUMED, _PRESUMED_WEIGHT = 0.6, 0.5
+_PRESUMED, _PRESUMED_WEIGHT = 0.68, 0.5
 # A burst's frames are more alike than a subject's other photos will be.
 _MOST_COHERENT = 0.7
 # Examples from one batch share its light and place. Beyond it, they must share more than that.

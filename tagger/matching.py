@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from tagger.arrays import Floats, Integers
 from tagger.encoders.interface import TextTower
@@ -24,7 +24,8 @@ from tagger.vocabulary import built_in_words
 _SHARES = {1: 0.001, 2: 0.005, 3: 0.02, 4: 0.08, 5: 0.25}
 # The chance of a word, given one that it often comes with, and given one that is two steps away.
 _OFTEN, _SOMETIMES = 0.5, 0.15
-_SHARPNESS = 0.5
+# How much a word's match counts in the contest to be the subject.
+_LENIENT, _STRICT = 0.5, 2.5
 # One logistic regression for all words, fitted as docs/tagging.md says.
 _LIFT_WEIGHT, _MATCH_WEIGHT, _BIAS = 1.74, 0.41, 0.93
 _COMMONNESS_WEIGHT = 0.54
@@ -95,11 +96,14 @@ class TextMatch:
         """(m, len(positions)): the log-odds that each photo shows each of these built-in words."""
         words = vocabulary()
         matches = self.matches(features @ self.vectors.T)
-        subjects = softmax(_SHARPNESS * matches + np.log(words.subjects), axis=1)
-        reach, noise = words.reach[positions], self.noise[positions]
-        lift = np.log(subjects @ words.relations[:, positions] / reach) / noise
+        relations, reach = words.relations[:, positions], words.reach[positions]
+        contenders = softmax(_LENIENT * matches + np.log(words.subjects), axis=1)
+        lift = np.log(contenders @ relations / reach) / self.noise[positions]
         prior = _COMMONNESS_WEIGHT * np.log(words.shares[positions] * reach) + _BIAS
-        return _LIFT_WEIGHT * lift + _MATCH_WEIGHT * matches[:, positions] + prior
+        log_odds = _LIFT_WEIGHT * lift + _MATCH_WEIGHT * matches[:, positions] + prior
+        # A word that clearly beats all others is there, however rare, and so is what it implies.
+        winners = softmax(_STRICT * matches + np.log(words.subjects), axis=1)
+        return np.maximum(log_odds, logit(0.95 * (winners @ (relations == 1))))
 
     def matches(self, cosines: Floats) -> Floats:
         """Cosines to `directions`, in deviations of an unrelated photo's."""

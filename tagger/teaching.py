@@ -15,6 +15,8 @@ from tagger.statements import Statements
 
 # Examples more alike than this show a thing, and are no mere habit.
 _INCOHERENT = 0.08
+# Examples more alike than this show one particular thing.
+_PARTICULAR = 0.35
 
 
 def teach(
@@ -37,7 +39,11 @@ def teach(
     sheet.raise_to(columns, habitual, "personal")
     if "examples" not in without:
         supported = expit(logit(seen) + examples.evidence() * novelty)
-        taught = np.maximum(examples.confidence(), supported * meanings.descriptive)
+        # The text match beats a few varied examples, but not those of a dog called Daisy.
+        particular = np.where(
+            meanings.descriptive, expit(30 * (examples.coherence - _PARTICULAR)), 1
+        )
+        taught = np.maximum(examples.confidence() * particular, supported * meanings.descriptive)
         sheet.raise_to(columns, taught * ~meanings.unseen, "visual")
         sheet.confidence[:, columns] *= examples.spared()
 
