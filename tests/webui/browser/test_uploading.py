@@ -15,7 +15,7 @@ def test_a_new_user_uploads_photos_and_finds_them(page):
     page.get_by_role("button", name="Upload 3 photos").click()
 
     expect(page.locator("#tally")).to_have_text("2 done · 2 failed")
-    expect(page.locator(".failed small").first).to_contain_text("broken.jpg:")
+    expect(page.locator(".failed small").first).to_contain_text("not a JPEG")
     assert_accessible(page)
     page.get_by_role("link", name="Lisbon").first.click()
     expect(page.locator(".tile")).to_have_count(2)

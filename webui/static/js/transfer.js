@@ -17,8 +17,8 @@ export class Transfer {
     this.file = file;
     this.line.querySelector("strong").textContent = file.name;
     // Browsers know no type for most raw files, so the server decides about those.
-    if (/^(video|audio|text)\//.test(file.type)) this.#enter("failed", "This is not a photo.");
-    else if (file.size > form.dataset.limit) this.#enter("failed", "This file is too large.");
+    if (/^(video|audio|text)\//.test(file.type)) this.#enter("failed", "not a photo");
+    else if (file.size > form.dataset.limit) this.#enter("failed", `larger than ${form.dataset.limit / 2 ** 20} MiB`);
     else this.#enter("chosen", `${Math.max(file.size / 1e6, 0.1).toFixed(1)} MB`);
   }
 
@@ -29,8 +29,11 @@ export class Transfer {
 
   async send() {
     this.#enter("sending", "Sending…");
-    const answer = await this.#post();
-    if (!answer?.photos) return this.#enter("failed", answer?.error?.message ?? UNREACHABLE);
+    const { status, response: answer } = await this.#post();
+    if (!answer?.photos) {
+      const cause = answer?.error?.message.replace(`${this.file.name}: `, "");
+      return this.#enter("failed", cause ?? (status === 413 ? "too large for the proxy" : UNREACHABLE));
+    }
     const [photo] = answer.photos;
     this.id = photo.id;
     this.remarks = [...(photo.new ? [] : ["You had this one already."]), ...photo.warnings];
@@ -67,7 +70,7 @@ export class Transfer {
       this.line.querySelector("progress").value = loaded / total;
     };
     request.send(body);
-    return new Promise((resolve) => (request.onloadend = () => resolve(request.response)));
+    return new Promise((resolve) => (request.onloadend = () => resolve(request)));
   }
 }
 
