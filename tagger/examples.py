@@ -50,7 +50,9 @@ class Examples:
         """(m, T): that a photo has the tag, if nothing else is known."""
         history = self._history
         margin = self._resemblance - 0.7 * self.coherence
-        confidence = expit(self.coherence / self._variance * margin - 0.6) * (history.counts > 0)
+        # Examples that agree no more than chance leave the tag as unlikely as any other.
+        doubt = 0.6 + 5 * np.exp(-(self.coherence**2) / self._variance / 2)
+        confidence = expit(self.coherence / self._variance * margin - doubt) * (history.counts > 0)
         for tag in np.flatnonzero(history.batch_counts == 1):
             elsewhere = self._batches != history.batches[history.typed_on(tag)[0]]
             confidence[elsewhere, tag] *= expit(30 * (self.coherence[tag] - _COHERENT_BY_CHANCE))

@@ -9,7 +9,7 @@ from typing import BinaryIO, Self
 import numpy as np
 from scipy.special import expit
 
-from tagger import listing, storage
+from tagger import settling, storage
 from tagger.arrays import Floats
 from tagger.community import Community
 from tagger.encoders.interface import TextTower
@@ -17,6 +17,7 @@ from tagger.habits import PRIOR_WEIGHTS, personalize
 from tagger.lexicon import is_content
 from tagger.likeness import Likeness, same_kind
 from tagger.meanings import Interpreter, Language, TextInterpreter
+from tagger.ordering import Ordering
 from tagger.photos import Photo
 from tagger.ranking import Ranking
 from tagger.recognition import Learned, Recognized, recognize
@@ -33,7 +34,8 @@ MAX_HISTORY = 5000
 TRAINED_STAGES = ("text", "afsvm", "ridge")
 STAGES = (*TRAINED_STAGES, "examples", "spreading", "refinement", "personalization")
 # Raise this when a stored model's arrays change, in layout or in meaning.
-_FORMAT = 2
+_FORMAT = 3
+_PREVALENCE_SAMPLE = 600
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class _Model:
     likeness: Likeness
     learned: Learned | None
     private: list[str]  # learned tags that are suggested only to the owners who use them
+    prevalence: Floats  # the share of photos that show each built-in word, then each other tag
     without: list[str]
 
 
@@ -64,7 +67,7 @@ class Tagger:
         self._columns = {key: column for column, key in enumerate(keys)}
         self._learned = np.array([self._columns[key] for key in self._learned_keys], int)
         self._private = np.isin(np.arange(len(keys)), [self._columns[k] for k in model.private])
-        self._interest = listing.usual_interest(len(model.built_in), ~self._private)
+        self._ordering = Ordering(len(model.built_in), ~self._private, model.prevalence)
 
     @classmethod
     def train(
@@ -80,9 +83,15 @@ class Tagger:
         interpreter = _interpreter(language, text)
         learned = Learned.fit(photos, interpreter, names, without)
         built_in = list(interpreter.built_in)
-        private = sorted(set(learned.said.keys if learned else ()).difference(shared, built_in))
+        others = [key for key in (learned.said.keys if learned else ()) if key not in built_in]
+        private = [key for key in others if key not in shared]
+        sample = photos[:: len(photos) // _PREVALENCE_SAMPLE + 1]
+        seen = recognize(sample, built_in + others, interpreter, learned).confidence
         likeness = Likeness.fit(features_of(photos), guess=text is not None)
-        return cls(_Model(built_in, language, likeness, learned, private, sorted(without)), text)
+        model = _Model(
+            built_in, language, likeness, learned, private, seen.mean(axis=0), sorted(without)
+        )
+        return cls(model, text)
 
     def skipping(self, stages: Set[str]) -> Self:
         """The same model, less some of the stages that are not `TRAINED_STAGES`."""
@@ -174,13 +183,13 @@ class Tagger:
                 sheet.personal[:, sheet.columns(words)] = preferred
             self._teach(sheet, Statements.of(history, keys), names)
 
-        foreign = np.concatenate([self._private, np.zeros(len(sheet.keys) - known.stop, bool)])
+        foreign = sheet.widened(self._private, False)
         foreign[sheet.columns(used)] = False
         sheet.withhold(slice(None), np.flatnonzero(foreign))
-        listing.admit_statements(sheet, len(self._model.built_in))
+        settling.admit_statements(sheet, len(self._model.built_in))
         strength = float("refinement" not in self._without)
-        listing.refine_batches(sheet, self._model.likeness, self._community, strength)
-        return listing.rankings(sheet, history, self._interest)
+        settling.refine_batches(sheet, self._model.likeness, self._community, strength)
+        return self._ordering.rankings(sheet, () if "personalization" in self._without else history)
 
     def _teach(self, sheet: Sheet, history: Statements, names: Mapping[str, str]) -> None:
         meanings = self._interpreter.interpret(history, names)

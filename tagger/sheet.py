@@ -1,9 +1,10 @@
 """One owner's photos by all the words that they may be given, as the stages fill it in."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tagger.arrays import Floats, Integers
 from tagger.photos import Photo
@@ -33,6 +34,10 @@ class Sheet:
         known, others = self._known, self._others
         return np.array([known[key] if key in known else others[key] for key in keys], int)
 
+    def widened(self, known: NDArray[Any], others: float) -> NDArray[Any]:
+        """A value for each key, from those for the known words."""
+        return np.concatenate([known, np.full(len(self._others), others, known.dtype)])
+
     def raise_to(self, columns: Integers, confidence: Floats, source: Source) -> None:
         """A stage gets the credit for each tag that it makes surer, unless it was sure before."""
         before = self.confidence[:, columns]
@@ -51,7 +56,11 @@ class Sheet:
         typed = self.columns(sorted(self.photos[row].typed))
         confidence = self.confidence[row]
         # A search must find a confident tag, however little its owner cares for the word.
-        claims = np.where(confidence > _NEGLIGIBLE, priority + 100 * (confidence >= CONFIDENT), 0)
+        claims = np.where(
+            confidence > _NEGLIGIBLE,
+            priority + priority.max(initial=0) * (confidence >= CONFIDENT),
+            0,
+        )
         claims[typed] = 0
         inferred = _best(claims, max(DEPTH - len(typed), DEPTH // 4))
         listed = np.concatenate([typed, inferred])[:MAX_TAGS]

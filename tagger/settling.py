@@ -1,18 +1,14 @@
-"""From confidences to ranked lists: what people said, the graph refinement, and the order."""
+"""The last word on confidences: what the owner said of each photo, and the graph refinement."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
-from tagger.arrays import Booleans, Floats
 from tagger.community import Community
 from tagger.lexicon import is_content
 from tagger.likeness import Likeness, same_thing
 from tagger.matching import vocabulary
-from tagger.photos import Photo
-from tagger.ranking import CONFIDENT, Ranking
+from tagger.ranking import CONFIDENT
 from tagger.refinement import limit_degree, refine
 from tagger.sheet import Sheet
 from tagger.statements import features_of
@@ -22,13 +18,6 @@ _TYPED_ODDS, _IMPLIED_ODDS = 10.0, 3.0
 _MAX_LEXICON = 200
 # λ of Eq. 3. At the paper's weight, a tag leaks to every photo that has its companions.
 _PROXIMITY_WEIGHT = 0.1
-# Camera names and awards stand here, after the confident tags.
-_NOT_CONTENT_PRIORITY = 0.4
-# An owner's vocabulary is presumed open until it has stayed the same for about this many tags.
-_OPEN_FOR = 30
-# The interest in a word falls by these factors for a second name of one thing, and for a word that
-# others use but is neither built in nor the owner's habit. It rises by this power of its rarity.
-_SYNONYM, _BORROWED, _RARITY = 0.6, 0.7, 0.1
 
 
 def admit_statements(sheet: Sheet, built_in: int) -> None:
@@ -76,39 +65,5 @@ def refine_batches(
         typed = [[key in photo.typed for key in lexicon] for photo in batch]
         sheet.refined[cells] = refined
         sheet.confidence[cells] = np.where(typed, initial, refined)
-
-
-def rankings(sheet: Sheet, history: Sequence[Photo], usual: Floats) -> list[Ranking]:
-    """`usual` is `usual_interest`."""
-    interest = _interest(sheet, history, usual)
-    ranked = []
     for row, photo in enumerate(sheet.photos):
         sheet.withhold(row, sheet.columns(photo.removed))
-        refined = sheet.refined[row]
-        priority = np.where(refined > 0, refined, sheet.confidence[row]) * interest
-        noise = sheet.columns(key for key in photo.typed if not is_content(key))
-        priority[noise] = _NOT_CONTENT_PRIORITY * interest[noise].clip(max=1)
-        ranked.append(sheet.ranking(row, priority))
-    return ranked
-
-
-def usual_interest(built_in: int, shared: Booleans) -> Floats:
-    """How much a new owner cares for each known word: the `built_in` ones, and then the rest."""
-    interest = np.where(shared, _BORROWED, 1).astype(np.float32)
-    implies = sparse.csr_array(vocabulary().relations[:built_in, :built_in] == 1)
-    interest[:built_in] = np.where(sparse.tril(implies * implies.T, -1).sum(axis=1), _SYNONYM, 1)
-    return interest
-
-
-def _interest(sheet: Sheet, history: Sequence[Photo], usual: Floats) -> Floats:
-    """How much the owner cares for each word. Their own lead, and their rare ones most of all."""
-    uses = Counter(key for photo in history for key in photo.typed)
-    own, counts = sheet.columns(uses), np.array(list(uses.values()))
-    # Good and Turing's chance that their next tag is a word that they have never used.
-    openness = ((counts == 1).sum() + _OPEN_FOR) / (counts.sum() + _OPEN_FOR)
-    interest = np.ones(len(sheet.keys), np.float32)
-    interest[: len(usual)] = usual
-    theirs = np.where(counts > 1, 1, interest[own]) * (counts.max(initial=1) / counts) ** _RARITY
-    interest *= openness
-    interest[own] = theirs
-    return interest

@@ -1,0 +1,66 @@
+"""The order of a photo's list: by each tag's odds of being right, times its owner's interest."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from tagger.arrays import Booleans, Floats, Integers
+from tagger.habits import PRIOR_WEIGHTS
+from tagger.lexicon import is_content
+from tagger.matching import vocabulary
+from tagger.photos import Photo
+from tagger.ranking import Ranking
+from tagger.sheet import Sheet
+
+# These stand as if they were so much less sure, unless they are the owner's habit: a second name
+# for one thing, a word borrowed from other owners, and a camera's name or an award.
+_SYNONYM, _BORROWED, _NOT_CONTENT = 0.6, 0.7, 0.4
+# The powers of a word's rarity, and of its personalized score, in an owner's interest.
+_RARITY, _PERSONAL = 0.4, 0.3
+# An owner's vocabulary is presumed open until it has stayed the same for about this many tags.
+_OPEN_FOR = 30
+
+
+class Ordering:
+    """For K known words, of which the first are `built_in`.
+
+    `shared` (K,) marks those that any owner may be given, and `prevalence` (K,) is the share of
+    the library that shows each.
+    """
+
+    def __init__(self, built_in: int, shared: Booleans, prevalence: Floats) -> None:
+        self._prevalence = prevalence
+        implies = vocabulary().relations[:built_in, :built_in] == 1
+        second_names = sparse.tril(implies * implies.T, -1).sum(axis=1)
+        self._standing = np.where(shared, _BORROWED, 1).astype(np.float32)
+        self._standing[:built_in] = np.where(second_names, _SYNONYM, 1)
+
+    def rankings(self, sheet: Sheet, history: Sequence[Photo]) -> list[Ranking]:
+        uses = Counter(key for photo in history for key in photo.typed)
+        own, counts = sheet.columns(uses), np.array(list(uses.values()))
+        standing = sheet.widened(self._standing, 1)
+        standing[own[counts > 1]] = 1
+        sure = np.where(sheet.refined > 0, sheet.refined, sheet.confidence) * standing
+        # Good and Turing's chance that the owner's next tag is a word that they have never used.
+        openness = ((counts == 1).sum() + _OPEN_FOR) / (counts.sum() + _OPEN_FOR)
+        interest = np.full_like(sure, openness)
+        if len(history) > 1:
+            interest[:, own] = self._interest(sheet, own, counts, len(history))
+        for row, photo in enumerate(sheet.photos):
+            typed = sheet.columns(photo.typed)
+            interest[row, typed] = np.maximum(interest[row, typed], 1)
+            noise = sheet.columns(key for key in photo.typed if not is_content(key))
+            sure[row, noise], interest[row, noise] = _NOT_CONTENT, openness
+        priority = sure / (1.02 - sure) * interest
+        return [sheet.ranking(row, each) for row, each in enumerate(priority)]
+
+    def _interest(self, sheet: Sheet, own: Integers, counts: Integers, photos: int) -> Floats:
+        """In an owner's own words: those that they type when they could, and rare ones most."""
+        could = photos * sheet.widened(self._prevalence, 0)[own]
+        diligence = np.minimum((counts + 3) / (could + 3), 1)
+        rarity = counts.max(initial=1) / counts
+        # Against the score that the owner's preference alone would give.
+        lift = (sheet.personal[:, own].clip(0) + 0.01) / (PRIOR_WEIGHTS[0] * counts / photos + 0.01)
+        return diligence * rarity**_RARITY * lift**_PERSONAL
