@@ -1,5 +1,7 @@
 """Small steps that the features share."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +20,7 @@ def grey(rgb: Pixels) -> Pixels:
     return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def cells(planes: Floats, grid: int) -> Floats:
+def cells(planes: NDArray[Any], grid: int) -> NDArray[Any]:
     """Cuts (..., side, side) into (..., grid², pixels of a cell), row by row."""
     *others, side, _ = planes.shape
     blocks = planes.reshape(*others, grid, side // grid, grid, side // grid).swapaxes(-3, -2)

@@ -46,8 +46,8 @@ def _correlogram(rgb: Pixels) -> Floats:
     pairs = [
         (plane[step:], plane[:-step]) for plane in (colours, colours.T) for step in (1, 3, 5, 7)
     ]
-    counts = sum(np.bincount(one[one == other], minlength=44) for one, other in pairs)
-    return counts / sum(one.size for one, _ in pairs)
+    shared = np.concatenate([one[one == other] for one, other in pairs])
+    return np.bincount(shared, minlength=44) / sum(one.size for one, _ in pairs)
 
 
 def _quantize(rgb: Pixels) -> Integers:
