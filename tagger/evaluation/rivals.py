@@ -9,16 +9,17 @@ from scipy import sparse
 from tagger.afsvm import AFSVM, Platt, RbfSVMs
 from tagger.arrays import Booleans, Floats, Integers
 from tagger.kernels import rbf
-from tagger.refinement import refine, tag_proximity
+from tagger.refinement import limit_degree, refine, tag_proximity
 from tagger.voting import NeighbourVoting
 
-KNN, KDE_RW, SVM_DV, SVM, AUGMENTED, REFINED = METHODS = (
+KNN, KDE_RW, SVM_DV, SVM, AUGMENTED, REFINED, LIMITED = METHODS = (
     "kNN",
     "KDE_RW",
     "SVM_DV",
     "SVM",
     "AFSVM",
     "AFSVM_Refine",
+    "Refine_Limited",  # Not the paper's: with no node's edges summing to more than 1.
 )
 _FOLDS = 3
 _BLOCK = 512
@@ -46,6 +47,7 @@ class Rivals:
         scores = {name: each[cells] for name, each in self._scores.items()}
         proximity = self._proximity[np.ix_(lexicon, lexicon)]
         scores[REFINED] = refine(scores[AUGMENTED], similarity, proximity)
+        scores[LIMITED] = refine(scores[AUGMENTED], *map(limit_degree, (similarity, proximity)))
         scores[KDE_RW] = walked = np.zeros(allowed.shape)
         for row, density, own in zip(walked, self._densities[cells], allowed, strict=True):
             if own.any():
