@@ -70,8 +70,9 @@ class _Findings:
         said.flat += _new_in_windows(exif.windows_keywords(header.tags), said.flat)
         with self._trying("its IPTC block"):
             records = iptc.read_records(header.iptc)
-            leaves = [path.rpartition("|")[2] for path in said.paths["|"]]
-            said.flat += iptc.keywords(records, (said.flat + leaves)[:MAX_KEYWORDS])
+            known = said.flat + [path.rpartition("|")[2] for path in said.paths["|"]]
+            known += [keyword.name for keyword in self.keywords]
+            said.flat += iptc.keywords(records, known[:MAX_KEYWORDS])
             said.captured.append(iptc.created(records))
         self.captured += [wall_clock(header.tags.get(Base.DateTimeOriginal)), header.taken]
         self.digitized.append(wall_clock(header.tags.get(Base.DateTimeDigitized)))

@@ -86,6 +86,11 @@ def test_iptc_records(read, records, in_xmp, expected):
     assert tags(read(jpeg(iptc=iptc(*records) + b"\0junk", xmp=packet(subject=in_xmp)))) == expected
 
 
+def test_a_lone_iptc_record_stays_whole_if_the_sidecar_has_it_so(read):
+    description = read(jpeg(iptc=iptc(b"Example, Pat")), packet(subject=["Example, Pat"]))
+    assert tags(description) == ["Example, Pat"]
+
+
 def test_all_places_are_united(read):
     windows = exif(XPKeywords="red rose;Straße; 🐕;cliff,sea\0".encode("utf-16-le"))
     photo = jpeg(exif=windows, iptc=iptc(b"ferry"), xmp=packet(subject=["cliff", "sea"]))
