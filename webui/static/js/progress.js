@@ -3,7 +3,7 @@ import { counted, emit, sleep } from "./dom.js";
 import { refresh } from "./live.js";
 import { get, Problem } from "./server.js";
 
-const BUSY_MILLISECONDS = 2000;
+const BUSY_MILLISECONDS = 3000;
 const IDLE_MILLISECONDS = 10000;
 
 const pill = document.getElementById("progress");
@@ -11,9 +11,9 @@ let last;
 
 async function look() {
   const status = await get("status");
-  const failed = status.obstacle ? "Tagging is held up" : "";
-  pill.textContent = failed || (status.waiting ? `Tagging ${counted(status.waiting, "photo")}…` : "");
-  pill.hidden = !pill.textContent;
+  const { obstacle, waiting } = status;
+  pill.textContent = obstacle ? "Tagging is held up" : `Tagging ${counted(waiting, "photo")}…`;
+  pill.hidden = !obstacle && !waiting;
 
   const now = JSON.stringify(status);
   const changed = last !== undefined && now !== last;
