@@ -51,7 +51,7 @@ class Examples:
         history = self._history
         margin = self._resemblance - 0.7 * self.coherence
         # Examples that agree no more than chance leave the tag as unlikely as any other.
-        doubt = 0.6 + 5 * np.exp(-(self.coherence**2) / self._variance / 2)
+        doubt = 0.2 + 5 * np.exp(-(self.coherence**2) / self._variance / 2)
         confidence = expit(self.coherence / self._variance * margin - doubt) * (history.counts > 0)
         for tag in np.flatnonzero(history.batch_counts == 1):
             elsewhere = self._batches != history.batches[history.typed_on(tag)[0]]

@@ -13,7 +13,7 @@ from tagger.kernels import unit
 _USUAL_COSINE, _GUESS_WEIGHT = 0.5, 20
 _DIRECTIONS = 96
 # The likenesses at which two photos show the same thing, and the same kind of thing.
-_SAME_THING, _SAME_KIND = 0.52, 0.24
+_SAME_THING, _SAME_KIND = 0.5, 0.16
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from tagger.sheet import Sheet
 # These stand as if they were so much less sure, unless they are the owner's habit: a second name
 # for one thing, a word borrowed from other owners, and a camera's name or an award.
 _SYNONYM, _BORROWED, _NOT_CONTENT = 0.6, 0.7, 0.4
-# The powers of a word's rarity, and of its personalized score, in an owner's interest.
-_RARITY, _PERSONAL = 0.4, 0.3
+# The powers of a word's rarity and its personalized score in an owner's interest, and of its
+# popularity for a word that is not theirs.
+_RARITY, _PERSONAL, _POPULARITY = 0.4, 0.3, 0.3
 # An owner's vocabulary is presumed open until it has stayed the same for about this many tags.
 _OPEN_FOR = 30
 
@@ -26,12 +27,15 @@ _OPEN_FOR = 30
 class Ordering:
     """For K known words, of which the first are `built_in`.
 
-    `shared` (K,) marks those that any owner may be given, and `prevalence` (K,) is the share of
-    the library that shows each.
+    `shared` (K,) marks those that any owner may be given. `prevalence` (K,) is the share of the
+    library that shows each, and `uses` (K,) how often it was typed.
     """
 
-    def __init__(self, built_in: int, shared: Booleans, prevalence: Floats) -> None:
+    def __init__(self, built_in: int, shared: Booleans, prevalence: Floats, uses: Floats) -> None:
         self._prevalence = prevalence
+        popularity = ((uses + 3) / (uses.max(initial=0) + 3)) ** _POPULARITY
+        popularity[built_in:] = np.where(shared[built_in:], popularity.min(initial=1), 1)
+        self._popularity = popularity.astype(np.float32)
         implies = vocabulary().relations[:built_in, :built_in] == 1
         second_names = sparse.tril(implies * implies.T, -1).sum(axis=1)
         self._standing = np.where(shared, _BORROWED, 1).astype(np.float32)
@@ -45,14 +49,18 @@ class Ordering:
         sure = np.where(sheet.refined > 0, sheet.refined, sheet.confidence) * standing
         # Good and Turing's chance that the owner's next tag is a word that they have never used.
         openness = ((counts == 1).sum() + _OPEN_FOR) / (counts.sum() + _OPEN_FOR)
-        interest = np.full_like(sure, openness)
+        popularity = sheet.widened(self._popularity, 1)
+        interest = np.tile(popularity * np.float32(openness), (len(sure), 1))
         if len(history) > 1:
             interest[:, own] = self._interest(sheet, own, counts, len(history))
         for row, photo in enumerate(sheet.photos):
             typed = sheet.columns(photo.typed)
-            interest[row, typed] = np.maximum(interest[row, typed], 1)
+            interest[row, typed] = np.maximum(interest[row, typed], popularity[typed])
             noise = sheet.columns(key for key in photo.typed if not is_content(key))
-            sure[row, noise], interest[row, noise] = _NOT_CONTENT, openness
+            sure[row, noise], interest[row, noise] = (
+                _NOT_CONTENT,
+                openness * popularity.min(initial=1),
+            )
         priority = sure / (1.02 - sure) * interest
         return [sheet.ranking(row, each) for row, each in enumerate(priority)]
 

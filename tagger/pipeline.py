@@ -67,7 +67,9 @@ class Tagger:
         self._columns = {key: column for column, key in enumerate(keys)}
         self._learned = np.array([self._columns[key] for key in self._learned_keys], int)
         self._private = np.isin(np.arange(len(keys)), [self._columns[k] for k in model.private])
-        self._ordering = Ordering(len(model.built_in), ~self._private, model.prevalence)
+        uses = np.zeros(len(keys))
+        uses[self._learned] = model.learned.said.counts if model.learned else 0
+        self._ordering = Ordering(len(model.built_in), ~self._private, model.prevalence, uses)
 
     @classmethod
     def train(

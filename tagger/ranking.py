@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Source = Literal["owner", "batch", "visual", "personal"]
 
 # Tags at this confidence or above are shown on a page and returned by a default search.
-CONFIDENT = 0.6
+CONFIDENT = 0.7
 # Both search engines hold 256 − τ + 1/n exactly up to this depth.
 MAX_TAGS = 255
 

@@ -8,13 +8,14 @@ from tagger.community import Community
 from tagger.lexicon import is_content
 from tagger.likeness import Likeness, same_thing
 from tagger.matching import vocabulary
-from tagger.ranking import CONFIDENT
 from tagger.refinement import limit_degree, refine
 from tagger.sheet import Sheet
 from tagger.statements import features_of
 
 # How many times the odds of a word rise when the owner types it, or types one that implies it.
-_TYPED_ODDS, _IMPLIED_ODDS = 10.0, 3.0
+_TYPED_ODDS, _IMPLIED_ODDS = 5.0, 3.0
+# However the photo looks, its owner is at least as likely right as wrong.
+_TYPED_AT_LEAST = 0.5
 _MAX_LEXICON = 200
 # λ of Eq. 3. At the paper's weight, a tag leaks to every photo that has its companions.
 _PROXIMITY_WEIGHT = 0.1
@@ -35,7 +36,7 @@ def admit_statements(sheet: Sheet, built_in: int) -> None:
         odds[typed[typed < built_in]] = _TYPED_ODDS
         seen = confidence[:built_in]
         seen[:] = seen * odds / (seen * odds + 1 - seen)
-        confidence[typed] = np.where(typed < built_in, np.maximum(confidence[typed], CONFIDENT), 1)
+        confidence[typed] = np.where(typed < built_in, confidence[typed].clip(_TYPED_AT_LEAST), 1)
         confidence[sheet.columns(photo.removed)] = 0
 
 

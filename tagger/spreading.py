@@ -16,13 +16,13 @@ from tagger.photos import Photo
 from tagger.statements import Statements, features_of
 
 # Before an owner's habits are known: the chance that one photo's tag holds for its whole batch.
-_OCCASION_GUESS, _OTHER_GUESS = 0.4, 0.05
+_OCCASION_GUESS, _OTHER_GUESS = 0.5, 0.05
 # In photos: what that guess counts against an owner's other batches, and what those count
 # against this one. No batch counts for more, or one wedding would make a habit.
-_WEIGHT = 3.0
+_WEIGHT = 2.0
 _RECENT_BATCHES = 40
 _UNRELATED = 0.2  # a likeness
-_AT_MOST = 0.95
+_AT_MOST = 0.97
 
 
 class Carried(NamedTuple):
