@@ -1,6 +1,7 @@
 """Walks every route as a second user and as nobody, who must see nothing of the first user's."""
 
 import io
+from dataclasses import replace
 
 import pytest
 from werkzeug.datastructures import FileStorage
@@ -93,6 +94,16 @@ ARGUMENTS = {"<name>": "ana", "<version>": "any", "<filename>": "logo.svg"} | {
 }
 
 
+on_both_set_ups = pytest.mark.parametrize("settings", ["embedded", "servers"], indirect=True)
+
+
+@pytest.fixture
+def settings(settings, request):
+    if getattr(request, "param", "embedded") == "embedded":
+        return settings
+    return replace(request.getfixturevalue("site_settings"), broker_url=None)
+
+
 @pytest.fixture
 def ana(app, library, users):
     """Photos 1 to 3 are hers, the last in the trash. Photo 4 is Ben's copy of photo 1."""
@@ -138,6 +149,7 @@ def test_the_walk_would_notice_a_leak(ana):
     assert set().union(*seen) == set(SECRETS)
 
 
+@on_both_set_ups
 def test_a_second_user_sees_and_changes_nothing(app, library, ana):
     before = belongings(ana)
     for route, answer, status in walk(with_token(app, library, "ben")):
@@ -154,6 +166,7 @@ def test_nobody_is_turned_away_everywhere(client, ana):
     assert belongings(ana) == before
 
 
+@on_both_set_ups
 def test_counts_cover_only_ones_own_photos(app, library, ana):
     ben = with_token(app, library, "ben")
     assert ben.get("/api/v1/search?q=cat").json["total"] == 1

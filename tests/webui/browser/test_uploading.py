@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from indexer.intake.adding import Intake, find
 from tests.webui.browser.looking import assert_accessible, causing, payload, search
 from tests.webui.samples import add, jpeg
 
@@ -43,3 +44,15 @@ def test_a_dropped_folder_becomes_one_batch_with_a_suggested_tag(page, library, 
     page.get_by_role("img", name="b.jpg").click()
     expect(page.locator(".viewer [data-source=owner] a")).to_have_text("Rome, GA")
     expect(page.locator(".viewer")).to_contain_text("2 photos")
+
+
+def test_a_failed_file_is_listed_and_goes_through_once_it_is_mended(page, library, tmp_path):
+    file = tmp_path / "half-copied.jpg"
+    file.write_bytes(jpeg()[:20])
+    intake = Intake(library)
+    intake.register(intake.select_changed(find(library, [file])))
+    page.goto("/status")
+    expect(page.get_by_text(file.name)).to_be_visible()
+    file.write_bytes(jpeg())
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator(".figures dd")).to_have_text(["1", "0", "0"])

@@ -19,7 +19,8 @@ on("keydown", "body", (_, event) => {
   const next = current ? neighbour(items, current, direction, vertical) : items.find(isInView);
   if (!next) return;
   event.preventDefault();
-  next.querySelector("a").focus();
+  next.querySelector("a").focus({ preventScroll: true });
+  next.scrollIntoView({ block: "nearest" });
 });
 
 function isInView(item) {

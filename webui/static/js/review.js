@@ -8,12 +8,15 @@ const questions = document.getElementById("items");
 const outcome = document.getElementById("outcome");
 let round = 0;
 
-if (!location.search.includes("photo=")) questions?.querySelector("a").focus({ preventScroll: true });
+const focus = (part) => part.querySelector("a").focus({ preventScroll: true });
+
+if (questions) focus(questions);
 
 on("click", ".question button", (button, event) => {
   const next = button.parentElement.nextElementSibling ?? outcome;
-  // The page must not scroll under a pointer, but should follow the keys.
-  next.querySelector("a").focus({ preventScroll: event.detail > 0 });
+  focus(next);
+  // The page follows the keys, but must not scroll under a pointer.
+  if (!event.detail) next.scrollIntoView({ block: "nearest" });
 });
 
 document.addEventListener("edited", async () => {
@@ -29,9 +32,10 @@ document.addEventListener("edited", async () => {
 
 function describe({ confirmed, rejected, inferred, learning }) {
   const before = outcome.dataset;
-  const answers = `You confirmed ${confirmed - before.confirmed} and rejected ${rejected - before.rejected}.`;
+  const [yes, no] = [confirmed - before.confirmed, rejected - before.rejected];
+  const answers = `You confirmed ${yes} and rejected ${no}.`;
   if (learning) return `${answers} Learning…`;
-  const [then, now] = [Number(before.confirmed) + Number(before.inferred), confirmed + inferred];
-  const change = now === then ? "as before" : `${Math.abs(now - then)} ${now > then ? "more" : "fewer"} than before`;
-  return `${answers} The tag now finds ${counted(now, "photo")}, ${change}.`;
+  const gained = yes + inferred - before.inferred;
+  const change = gained ? `${Math.abs(gained)} ${gained > 0 ? "more" : "fewer"} than` : "as";
+  return `${answers} The tag now finds ${counted(confirmed + inferred, "photo")}, ${change} before.`;
 }
