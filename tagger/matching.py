@@ -29,6 +29,8 @@ _LENIENT, _STRICT = 0.5, 2.5
 # One logistic regression for all words, fitted as docs/tagging.md says.
 _LIFT_WEIGHT, _MATCH_WEIGHT, _BIAS = 1.74, 0.41, 0.93
 _COMMONNESS_WEIGHT = 0.54
+# The same for other text, set by looking at the results for present and absent phrases.
+_OTHER_WEIGHT, _OTHER_COMMONNESS_WEIGHT, _NEARNESS = 1.4, 1.1, 15
 
 
 class Vocabulary(NamedTuple):
@@ -109,6 +111,12 @@ class TextMatch:
         """Cosines to `directions`, in deviations of an unrelated photo's."""
         return cosines * len(self.centre) ** 0.5
 
-    def alone(self, cosines: Floats) -> Floats:
-        """The log-odds for a word or phrase about which only its direction is known."""
-        return 1.4 * (self.matches(cosines) - 4.5)
+    def other(self, cosines: Floats, directions: Floats) -> Floats:
+        """(m, k): the log-odds for any text, from photos' cosines to its `directions` (k, d).
+
+        A text is presumed about as common as the built-in words nearest to it: "a red car" takes
+        less evidence than "a platypus".
+        """
+        nearest = softmax(_NEARNESS * directions @ self.vectors.T, axis=1)
+        prior = _OTHER_COMMONNESS_WEIGHT * nearest @ np.log(vocabulary().shares)
+        return _OTHER_WEIGHT * self.matches(cosines) + prior

@@ -99,14 +99,15 @@ class TextInterpreter(Interpreter):
         positions = vocabulary().find(keys)
         built_in = positions >= 0
         log_odds = np.empty((len(features), len(keys)), np.float32)
-        log_odds[:, ~built_in] = self._match.alone(features @ directions[~built_in].T)
+        others = directions[~built_in]
+        log_odds[:, ~built_in] = self._match.other(features @ others.T, others)
         if built_in.any():
             log_odds[:, built_in] = self._match.built_in(features, positions[built_in])
         return log_odds
 
     def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
-        direction = self._match.directions(self._text.encode([phrase]))[0]
-        return direction, lambda cosines: expit(self._match.alone(cosines))
+        direction = self._match.directions(self._text.encode([phrase]))
+        return direction[0], lambda cosines: expit(self._match.other(cosines, direction))
 
 
 def _dated(keys: Sequence[str]) -> Booleans:
