@@ -3,12 +3,22 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from indexer.catalog.tables import batches, photos
 
 # Refinement is cubic in the size of a batch, and a correction ranks its whole batch again.
 MAX_BATCH = 200
+
+# Built once, since building a statement costs more than running it.
+_size = select(func.count()).where(photos.c.batch_id == batches.c.id).scalar_subquery()
+_newest = (
+    select(batches.c.id, _size.label("size"))
+    .where(*(batches.c[name] == bindparam(name) for name in ("owner", "origin", "shared")))
+    .order_by(batches.c.id.desc())
+    .limit(1)
+)
+_create = batches.insert().returning(batches.c.id)
 
 
 class Origin(NamedTuple):
@@ -24,11 +34,8 @@ def period(taken: datetime, hours: int) -> Origin:
 
 def place(connection: Connection, owner: str, origin: Origin, *, shared: bool) -> int:
     """The batch for a new photo. A private photo never joins a batch that was shared."""
-    size = select(func.count()).where(photos.c.batch_id == batches.c.id).scalar_subquery()
     same = {"owner": owner, "origin": origin.key, "shared": shared}
-    newest = select(batches.c.id, size).filter_by(**same).order_by(batches.c.id.desc()).limit(1)
-    found = connection.execute(newest).first()
-    if found and found[1] < MAX_BATCH:
-        return found[0]
-    created = batches.insert().returning(batches.c.id)
-    return connection.execute(created, {**same, "title": origin.title}).scalar_one()
+    found = connection.execute(_newest, same).first()
+    if found and found.size < MAX_BATCH:
+        return found.id
+    return connection.execute(_create, {**same, "title": origin.title}).scalar_one()

@@ -88,14 +88,20 @@ def claim(connection: Connection, stage: Stage, urgency: Urgency, most: int) -> 
     """
     batch_size = select(func.count()).where(photos.c.batch_id == jobs.c.batch_id)
     size = batch_size.scalar_subquery() if stage is Stage.RANK else literal(1)
-    waiting = connection.execute(
-        select(jobs.c.subject, jobs.c.revision, jobs.c.attempts, size.label("size"))
+    oldest = (
+        select(jobs.c.subject, jobs.c.owner, jobs.c.revision, jobs.c.attempts, size.label("size"))
         .where(jobs.c.stage == stage, jobs.c.urgency == urgency, _free())
         .order_by(jobs.c.position)
         .limit(most)
-    ).all()
+    )
+    waiting = list(connection.execute(oldest))
     if not waiting:
         return None
+    if stage in (Stage.RANK, Stage.TEACH):
+        # An owner's history is slow to load, so their jobs go together.
+        theirs = list(connection.execute(oldest.where(jobs.c.owner == waiting[0].owner)))
+        others = [job for job in waiting if job.owner != waiting[0].owner]
+        waiting = theirs + others if stage is Stage.RANK else theirs
     room = max(most // 8 ** waiting[0].attempts, 1)
     revisions: dict[str, int] = {}
     for job in waiting:

@@ -69,7 +69,7 @@ def corrected(ranking: Ranking, typed: Sequence[str], removed: Set[str]) -> Rank
 def moved(ranking: Ranking, tag: RankedTag) -> Ranking:
     """The list with one inferred tag at the place that its new confidence earns."""
     others = [other for other in ranking.tags if other.key != tag.key]
-    place = sum(other.source == "owner" or other.confidence > tag.confidence for other in others)
+    place = sum(other.confidence >= tag.confidence for other in others)
     return replace(ranking, tags=[*others[:place], tag, *others[place:]][:MAX_TAGS])
 
 

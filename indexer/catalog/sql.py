@@ -1,6 +1,7 @@
 """Statements that SQLAlchemy spells differently for each database."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -16,15 +17,12 @@ _VALUES_AT_ONCE = 5000
 
 def conflicting_insert(connection: Connection, table: Table) -> Any:
     """An INSERT that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
-    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+    return _insert(connection.dialect.name, table)
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        insert = conflicting_insert(connection, table)
-        changes = {name: insert.excluded[name] for name in rows[0] if not table.c[name].primary_key}
-        key = table.primary_key
-        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
+        connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
 
 
 def as_dict(rows: Iterable[AnyRow]) -> dict[Any, Any]:
@@ -38,3 +36,14 @@ def select_among(
     """The rows of `query` whose `column` is among `values`, however many those are."""
     for some in chunked(values, _VALUES_AT_ONCE):
         yield from connection.execute(query.where(column.in_(some))).all()
+
+
+def _insert(dialect: str, table: Table) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+
+
+@cache
+def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Any:
+    insert = _insert(dialect, table)
+    changes = {name: insert.excluded[name] for name in columns if not table.c[name].primary_key}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)

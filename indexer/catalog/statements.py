@@ -1,7 +1,7 @@
 """What people said about each photo: its files' keywords, overridden by their corrections."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from indexer.catalog.sql import AnyRow, select_among, upsert
 from indexer.catalog.tables import corrections, photos, sources, statements
 from indexer.reading.records import Keyword
 from tagger.lexicon import normal_form
+
+_NEWS = 0.2
 
 
 class Statement(NamedTuple):
@@ -146,6 +148,10 @@ def _owe_learning(
         for owner in {change.owner for change in changes}
         if connection.scalar(ranked.where(photos.c.owner == owner))
     }
-    lessons = [(each.owner, each.key) for each in changes if each.owner in owners]
+    lessons = Counter((each.owner, each.key) for each in changes if each.owner in owners)
+    if urgency is not Urgency.WAITED_FOR:
+        # An import brings many tags. One that is well known already can wait for training.
+        uses = words.uses(connection, lessons)
+        lessons = Counter({tag: n for tag, n in lessons.items() if n > _NEWS * uses.get(tag, 0)})
     owed = [Owed(json.dumps(lesson), lesson[0]) for lesson in lessons]
     jobs.owe(connection, Stage.TEACH, owed, urgency)

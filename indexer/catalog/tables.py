@@ -66,7 +66,7 @@ batches = Table(
     # The period, folder or upload that its photos have in common.
     Column("origin", Text, nullable=False),
     Column("title", Text, nullable=False),
-    Column("shared", Boolean, nullable=False, index=True),
+    Column("shared", Boolean, nullable=False),
     Index(None, "owner", "origin"),
     sqlite_autoincrement=True,
 )
@@ -138,7 +138,7 @@ words = Table(
     "words",
     metadata,
     Column("owner", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
+    Column("key", Text, primary_key=True, index=True),
     Column("unaccented", Text, nullable=False, index=True),
     Column("name", Text, nullable=False),
     Column("uses", Integer, nullable=False),
@@ -187,7 +187,7 @@ jobs = Table(
     metadata,
     Column("stage", Text, primary_key=True),
     Column("subject", Text, primary_key=True),
-    Column("owner", Text, index=True),
+    Column("owner", Text),
     Column("batch_id", Integer),
     Column("urgency", Integer, nullable=False),
     Column("position", BigInteger, nullable=False),
@@ -198,6 +198,7 @@ jobs = Table(
     Column("not_before", Double, nullable=False),
     Column("error", Text),
     Index(None, "stage", "urgency", "position"),
+    Index(None, "owner", "stage", "urgency", "position"),
 )
 
 failures = Table(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from more_itertools import map_reduce
 from sqlalchemy import Connection, func, select
 
-from indexer.catalog.sql import as_dict, select_among, upsert
+from indexer.catalog.sql import AnyRow, as_dict, select_among, upsert
 from indexer.catalog.tables import shared_words, words
 from tagger.lexicon import normal_form, unaccented
 from tagger.vocabulary import built_in_words
@@ -31,17 +31,12 @@ class Change(NamedTuple):
 
 def count(connection: Connection, changes: Sequence[Change]) -> None:
     """Update the owners' words. A word keeps its spelling until its owner respells it."""
-    keys = {change.key for change in changes}
-    owners = {change.owner for change in changes}
-    query = select(words).where(words.c.owner.in_(owners))
-    known = {
-        (row.owner, row.key): row for row in select_among(connection, query, words.c.key, keys)
-    }
-    uses: Counter[tuple[str, str]] = Counter()
+    known = _load(connection, {(change.owner, change.key) for change in changes})
+    gained: Counter[tuple[str, str]] = Counter()
     names = {word: row.name for word, row in known.items()}
     for _, owner, key, before, after in changes:
         had, has = bool(before and before.present), bool(after and after.present)
-        uses[owner, key] += has - had
+        gained[owner, key] += has - had
         if after and has and (had or (owner, key) not in names):
             names[owner, key] = after.name
     rows = [
@@ -52,12 +47,25 @@ def count(connection: Connection, changes: Sequence[Change]) -> None:
             "name": names[owner, key],
             "uses": change + (known[owner, key].uses if (owner, key) in known else 0),
         }
-        for (owner, key), change in uses.items()
+        for (owner, key), change in gained.items()
         if (owner, key) in names
     ]
     upsert(connection, words, rows)
     if emptied := {row["owner"] for row in rows if row["uses"] == 0}:
         connection.execute(words.delete().where(words.c.owner.in_(emptied), words.c.uses == 0))
+
+
+def uses(connection: Connection, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], int]:
+    """On how many photos each (owner, key) is typed."""
+    return {word: row.uses for word, row in _load(connection, wanted).items()}
+
+
+def _load(
+    connection: Connection, wanted: Collection[tuple[str, str]]
+) -> dict[tuple[str, str], AnyRow]:
+    query = select(words).where(words.c.owner.in_({owner for owner, _ in wanted}))
+    rows = select_among(connection, query, words.c.key, {key for _, key in wanted})
+    return {(row.owner, row.key): row for row in rows}
 
 
 def find_shared(connection: Connection) -> dict[str, str]:

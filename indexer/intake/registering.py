@@ -54,6 +54,7 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+_new_photo = photos.insert().returning(photos.c.id)
 _with_digest = select(photos).filter_by(owner=bindparam("owner"), digest=bindparam("digest"))
 _at_location = (
     select(photos)
@@ -129,7 +130,7 @@ class Registrar:
             "standing": "reference" if arrival.reference else "listed",
             "version": 0,
         }
-        id = self._connection.execute(photos.insert().returning(photos.c.id), values).scalar_one()
+        id = self._connection.execute(_new_photo, values).scalar_one()
         self._to_encode.append(Owed(id, arrival.owner, batch_id))
         return Registered(id, batch_id, new=True)
 

@@ -5,6 +5,7 @@ again afterwards, at leisure.
 """
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -18,6 +19,7 @@ from indexer.search.interface import SearchRequest
 from tagger.pipeline import MAX_HISTORY, Tagger
 from tagger.ranking import CONFIDENT, RankedTag, Ranking
 
+LESSONS_AT_ONCE = 8
 # How many photos one lesson looks at. An import brings many lessons, and each looks at fewer.
 _REACH = {Urgency.WAITED_FOR: 5000, Urgency.IMPORT: 500, Urgency.UPKEEP: 500}
 _LATEST_EXAMPLES = 16
@@ -26,39 +28,50 @@ _NOTICEABLE = 0.15
 
 
 def run(library: Library, claim: Claim) -> None:
-    [subject] = claim.revisions
-    owner, key = json.loads(subject)
+    """The claim holds lessons of one owner."""
+    lessons = {subject: json.loads(subject) for subject in claim.revisions}
+    [owner] = {owner for owner, _ in lessons.values()}
+    keys = [key for _, key in lessons.values()]
     tagger = library.models.tagger()
-    moves = _moves(library, tagger, owner, key, _REACH[claim.urgency]) if tagger else {}
+    moves = _moves(library, tagger, owner, keys, _REACH[claim.urgency]) if tagger else []
 
     with library.catalog.writing() as connection:
-        if jobs.finish(connection, claim) and moves:
-            # Read again, since other tags of these photos may have changed meanwhile.
-            packed = {
-                id: rankings.pack(rankings.moved(ranking, RankedTag(key, moves[id], "visual")))
-                for id, ranking in rankings.load(connection, moves).items()
-            }
-            rankings.store(connection, packed, claim.urgency)
-            statements.owe_ranking(connection, moves, Urgency.UPKEEP)
+        current = {lessons[subject][1] for subject in jobs.finish(connection, claim)}
+        moves = [(id, tag) for id, tag in moves if tag.key in current]
+        # Read again, since other tags of these photos may have changed meanwhile.
+        lists = rankings.load(connection, {id for id, _ in moves})
+        for id, tag in moves:
+            if id in lists:
+                lists[id] = rankings.moved(lists[id], tag)
+        rankings.store(connection, {id: rankings.pack(lists[id]) for id in lists}, claim.urgency)
+        statements.owe_ranking(connection, lists, Urgency.UPKEEP)
 
 
-def _moves(library: Library, tagger: Tagger, owner: str, key: str, reach: int) -> dict[int, float]:
-    """The tag's new confidence on each photo where it changed noticeably."""
+def _moves(
+    library: Library, tagger: Tagger, owner: str, keys: Sequence[str], reach: int
+) -> list[tuple[int, RankedTag]]:
+    """Each tag with its new confidence, for each photo where that changed noticeably."""
     encoder = library.models.encoder().name
     with library.catalog.reading() as connection:
         history = examples.histories(connection, encoder, [owner], MAX_HISTORY)[owner]
         names = words.any_spellings(connection, [owner])
-        within = examples.load(connection, encoder, _within(library, connection, owner, key, reach))
-        undecided = [photo for photo in within if key not in photo.typed | photo.removed]
-        if not undecided:
-            return {}
-        stored = rankings.load(connection, [photo.id for photo in undecided])
-    confidences = tagger.confidences(key, undecided, history, names).tolist()
-    return {
-        photo.id: confidence
-        for photo, confidence in zip(undecided, confidences, strict=True)
-        if photo.id in stored and _noticeable(stored[photo.id], key, confidence)
-    }
+        reached = {key: _within(library, connection, owner, key, reach) for key in keys}
+        within = examples.load(connection, encoder, set().union(*reached.values()))
+        stored = rankings.load(connection, [photo.id for photo in within])
+    moves = []
+    for key, ids in reached.items():
+        undecided = [
+            photo
+            for photo in within
+            if photo.id in ids and photo.id in stored and key not in photo.typed | photo.removed
+        ]
+        confidences = tagger.confidences(key, undecided, history, names).tolist()
+        moves += [
+            (photo.id, RankedTag(key, confidence, "visual"))
+            for photo, confidence in zip(undecided, confidences, strict=True)
+            if _noticeable(stored[photo.id], key, confidence)
+        ]
+    return moves
 
 
 def _within(library: Library, connection: Connection, owner: str, key: str, most: int) -> set[int]:

@@ -13,12 +13,12 @@ from indexer.library import Library
 from indexer.pipeline import encoding, indexing, ranking, teaching, training
 from tagger.encoders.interface import EncoderError
 
-# What runs each stage, and for how many photos at once.
+# What runs each stage, and for how many photos or lessons at once.
 _STAGES: dict[Stage, tuple[Callable[[Library, Claim], None], int]] = {
     Stage.ENCODE: (encoding.run, encoding.PHOTOS_AT_ONCE),
     Stage.TRAIN: (training.run, 1),
     Stage.RANK: (ranking.run, ranking.PHOTOS_AT_ONCE),
-    Stage.TEACH: (teaching.run, 1),
+    Stage.TEACH: (teaching.run, teaching.LESSONS_AT_ONCE),
     Stage.INDEX: (indexing.run, indexing.PHOTOS_AT_ONCE),
     Stage.REINDEX: (indexing.run_rebuild, 1),
 }

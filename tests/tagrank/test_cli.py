@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import signal
 import subprocess
 import sys
 from urllib.request import urlopen
@@ -168,5 +167,5 @@ def test_serve_watches_its_folder_beside_add(tagrank, folder, settings, tmp_path
             tagrank("add", save(tmp_path / "d.jpg", tags=["Faro"]))
             eventually(lambda: json.load(urlopen(f"{address}api/v1/search?q=faro"))["total"] == 2)
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
     assert server.returncode == 0

@@ -19,7 +19,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("batches_by_owner_origin", "batches", ["owner", "origin"])
-    op.create_index("batches_by_shared", "batches", ["shared"])
     op.create_table(
         "edits",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -52,7 +51,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("stage", "subject", name="jobs_key"),
     )
     op.create_index("jobs_by_holder", "jobs", ["holder"])
-    op.create_index("jobs_by_owner", "jobs", ["owner"])
+    op.create_index(
+        "jobs_by_owner_stage_urgency_position", "jobs", ["owner", "stage", "urgency", "position"]
+    )
     op.create_index("jobs_by_stage_urgency_position", "jobs", ["stage", "urgency", "position"])
     op.create_table(
         "login_attempts",
@@ -89,6 +90,7 @@ def upgrade() -> None:
         sa.Column("uses", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("owner", "key", name="words_key"),
     )
+    op.create_index("words_by_key", "words", ["key"])
     op.create_index("words_by_unaccented", "words", ["unaccented"])
     op.create_table(
         "photos",
