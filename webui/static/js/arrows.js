@@ -32,7 +32,9 @@ function neighbour(items, current, direction, vertical) {
   if (!vertical) return items[index + direction];
   const from = current.getBoundingClientRect();
   const ahead = direction > 0 ? items.slice(index) : items.slice(0, index).reverse();
-  const otherRows = ahead.filter((item) => Math.abs(item.getBoundingClientRect().top - from.top) > 1);
+  const otherRows = ahead.filter(
+    (item) => Math.abs(item.getBoundingClientRect().top - from.top) > 1,
+  );
   const middle = from.left + from.width / 2;
   const spansMiddle = (item) => {
     const { left, right } = item.getBoundingClientRect();

@@ -23,9 +23,11 @@ async function filesIn(folder) {
   const reader = folder.createReader();
   const entries = [];
   // The browser hands over a folder a hundred entries at a time.
-  for (let some; (some = await promised(reader, "readEntries")).length; ) entries.push(...some);
+  for (let some; (some = await promised(reader, "readEntries")).length;) entries.push(...some);
   const visible = entries.filter((entry) => !entry.name.startsWith("."));
-  const found = visible.map((entry) => (entry.isDirectory ? filesIn(entry) : promised(entry, "file")));
+  const found = visible.map((entry) =>
+    entry.isDirectory ? filesIn(entry) : promised(entry, "file"),
+  );
   return (await Promise.all(found)).flat();
 }
 

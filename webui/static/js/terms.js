@@ -4,7 +4,12 @@
 export const KINDS = {
   tag: { splits: (text) => [["", text]], write: (name) => name },
   list: {
-    splits: (text) => [text.match(/^(.*,\s*)?(.*)$/).slice(1).map((part) => part ?? "")],
+    splits: (text) => [
+      text
+        .match(/^(.*,\s*)?(.*)$/)
+        .slice(1)
+        .map((part) => part ?? ""),
+    ],
     write: (name) => `${/[,"]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name}, `,
   },
   query: { splits: splitQuery, write: quote },

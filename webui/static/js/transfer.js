@@ -18,7 +18,8 @@ export class Transfer {
     this.line.querySelector("strong").textContent = file.name;
     // Browsers know no type for most raw files, so the server decides about those.
     if (/^(video|audio|text)\//.test(file.type)) this.#enter("failed", "not a photo");
-    else if (file.size > form.dataset.limit) this.#enter("failed", `larger than ${form.dataset.limit / 2 ** 20} MiB`);
+    else if (file.size > form.dataset.limit)
+      this.#enter("failed", `larger than ${form.dataset.limit / 2 ** 20} MiB`);
     else this.#enter("chosen", `${Math.max(file.size / 1e6, 0.1).toFixed(1)} MB`);
   }
 
@@ -32,7 +33,10 @@ export class Transfer {
     const { status, response: answer } = await this.#post();
     if (!answer?.photos) {
       const cause = answer?.error?.message.replace(`${this.file.name}: `, "");
-      return this.#enter("failed", cause ?? (status === 413 ? "too large for the proxy" : UNREACHABLE));
+      return this.#enter(
+        "failed",
+        cause ?? (status === 413 ? "too large for the proxy" : UNREACHABLE),
+      );
     }
     const [photo] = answer.photos;
     this.id = photo.id;
@@ -75,7 +79,11 @@ export class Transfer {
 }
 
 function chip({ name, source }) {
-  const link = element("a", { className: "chip", href: address("search", { q: quote(name) }) }, name);
+  const link = element(
+    "a",
+    { className: "chip", href: address("search", { q: quote(name) }) },
+    name,
+  );
   link.dataset.source = source;
   return link;
 }

@@ -80,7 +80,10 @@ function summarize() {
 async function fetchTags() {
   const waiting = inState("waiting").slice(0, POLLED_AT_ONCE);
   if (!waiting.length) return;
-  const { photos } = await get("photos", waiting.map((each) => ["id", each.id]));
+  const { photos } = await get(
+    "photos",
+    waiting.map((each) => ["id", each.id]),
+  );
   for (const each of waiting) each.update(photos.find((photo) => photo.id === each.id));
   summarize();
 }
