@@ -53,7 +53,7 @@ class Examples:
         # Examples that agree no more than chance leave the tag as unlikely as any other.
         doubt = 0.2 + 5 * np.exp(-(self.coherence**2) / self._variance / 2)
         confidence = expit(self.coherence / self._variance * margin - doubt) * (history.counts > 0)
-        for tag in np.flatnonzero(history.batch_counts == 1):
+        for tag in np.flatnonzero(history.batch_counts == 1).tolist():
             elsewhere = self._batches != history.batches[history.typed_on(tag)[0]]
             confidence[elsewhere, tag] *= expit(30 * (self.coherence[tag] - _COHERENT_BY_CHANCE))
         return confidence
@@ -67,7 +67,7 @@ class Examples:
         """(m, T): near 0 where a photo is like one that lost the tag, more than any that has it."""
         history = self._history
         spared = np.ones_like(self._resemblance)
-        for tag in np.flatnonzero(history.removed.sum(axis=0)):
+        for tag in np.flatnonzero(history.removed.sum(axis=0)).tolist():
             wrong = (self._taught[history.removed_from(tag)] @ self._looks.T).max(axis=0)
             near = np.flatnonzero(wrong > _SAME_MISTAKE / 2)
             right = self._taught[history.typed_on(tag)] @ self._looks[near].T

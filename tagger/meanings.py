@@ -17,10 +17,10 @@ from tagger.statements import Statements
 
 # Model-written samples of three kinds of word. The text tower carries them to other words and
 # languages: "Hochzeit" lies near the events.
-_PLACES = """lisbon, chicago, tokyo, norway, brazil, tuscany, cairo, sydney, bavaria, kenya, vermont,
-    prague, thailand, edinburgh, mallorca, quebec"""
-_EVENTS = """vacation, holiday trip, anniversary, reunion, weekend, honeymoon, birthday party, easter,
-    new year's eve, wedding, summer festival, conference"""
+_PLACES = """lisbon, chicago, tokyo, norway, brazil, tuscany, cairo, sydney, bavaria, kenya,
+    vermont, prague, thailand, edinburgh, mallorca, quebec"""
+_EVENTS = """vacation, holiday trip, anniversary, reunion, weekend, honeymoon, birthday party,
+    easter, new year's eve, wedding, summer festival, conference"""
 _NAMES = """max, bella, charlie, emma, buddy, luna, peter, anna, rocky, sophie, grandma, uncle bob,
     milo, maria"""
 _OF_A_KIND = 0.245  # the cosine to a kind's samples

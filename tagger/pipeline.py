@@ -3,11 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import BinaryIO, Self
 
 import numpy as np
-from scipy.special import expit
 
 from tagger import settling, storage
 from tagger.arrays import Floats
@@ -24,7 +22,7 @@ from tagger.recognition import Learned, Recognized, recognize
 from tagger.sheet import Sheet
 from tagger.statements import Statements, features_of
 from tagger.storage import StaleModel
-from tagger.teaching import teach
+from tagger.teaching import Teacher
 
 __all__ = ["MAX_HISTORY", "MAX_TRAINING_PHOTOS", "STAGES", "TRAINED_STAGES", "StaleModel", "Tagger"]
 
@@ -61,15 +59,17 @@ class Tagger:
         self._interpreter = _interpreter(model.language, text)
         if list(self._interpreter.built_in) != model.built_in:
             raise StaleModel("the model has another vocabulary")
-        self._community = Community(model.learned.said) if model.learned else None
-        self._learned_keys = model.learned.said.keys if model.learned else []
-        keys = dict.fromkeys([*model.built_in, *self._learned_keys])
-        self._columns = {key: column for column, key in enumerate(keys)}
-        self._learned = np.array([self._columns[key] for key in self._learned_keys], int)
-        self._private = np.isin(np.arange(len(keys)), [self._columns[k] for k in model.private])
-        uses = np.zeros(len(keys))
-        uses[self._learned] = model.learned.said.counts if model.learned else 0
-        self._ordering = Ordering(len(model.built_in), ~self._private, model.prevalence, uses)
+        said = model.learned.said if model.learned else None
+        self._community = Community(said) if said else None
+        learned = dict(zip(said.keys, said.counts.tolist(), strict=True)) if said else {}
+        uses = dict.fromkeys(model.built_in, 0) | learned
+        self._columns = {key: column for column, key in enumerate(uses)}
+        self._learned = {key: self._columns[key] for key in learned}
+        self._learned_columns = np.array(list(self._learned.values()), int)
+        self._private = np.isin(np.arange(len(uses)), [self._columns[k] for k in model.private])
+        self._teacher = Teacher(self._interpreter, model.likeness, uses, self._without)
+        counts = np.array(list(uses.values()))
+        self._ordering = Ordering(len(model.built_in), ~self._private, model.prevalence, counts)
 
     @classmethod
     def train(
@@ -141,7 +141,7 @@ class Tagger:
             sheet.confidence[:] = seen.confidence
         # An untagged photo says nothing, and stands in for a history that is empty.
         blank = Photo(-1, photos[0].owner, -1, photos[0].features)
-        self._teach(sheet, Statements.of(history or [blank], [key]), names)
+        self._teacher.teach(sheet, Statements.of(history or [blank], [key]), names)
         return sheet.confidence[:, 0]
 
     def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
@@ -174,16 +174,16 @@ class Tagger:
         sheet.confidence[:, known] = seen.confidence
         if "afsvm" not in self._without:
             sheet.afsvm[:, known] = seen.afsvm
-        sheet.personal[:, self._learned] = PRIOR_WEIGHTS[1] * votes
+        sheet.personal[:, self._learned_columns] = PRIOR_WEIGHTS[1] * votes
 
         keys = sorted(filter(is_content, used | (removed & self._columns.keys())))
         # A lone photo has no other to teach, or to learn from.
         if keys and len({photo.id for photo in (*photos, *history)}) > 1:
             if used and "personalization" not in self._without:
-                words = list(dict.fromkeys([*self._learned_keys, *keys]))
+                words = list(dict.fromkeys([*self._learned, *keys]))
                 preferred = personalize(photos, votes, history, words, self._community)
                 sheet.personal[:, sheet.columns(words)] = preferred
-            self._teach(sheet, Statements.of(history, keys), names)
+            self._teacher.teach(sheet, Statements.of(history, keys), names)
 
         foreign = sheet.widened(self._private, False)
         foreign[sheet.columns(used)] = False
@@ -192,20 +192,6 @@ class Tagger:
         strength = float("refinement" not in self._without)
         settling.refine_batches(sheet, self._model.likeness, self._community, strength)
         return self._ordering.rankings(sheet, () if "personalization" in self._without else history)
-
-    def _teach(self, sheet: Sheet, history: Statements, names: Mapping[str, str]) -> None:
-        meanings = self._interpreter.interpret(history, names)
-        new = meanings.descriptive & [key not in self._columns for key in history.keys]
-        keys = list(compress(history.keys, new))
-        matches = self._interpreter.log_odds(
-            features_of(sheet.photos), keys, meanings.directions[new]
-        )
-        sheet.raise_to(sheet.columns(keys), expit(matches), "visual")
-        novelty = np.ones(len(history.keys))
-        if learned := self._model.learned:
-            tags = learned.said.columns(history.keys)
-            novelty[tags >= 0] = 1 / (1 + learned.said.counts[tags[tags >= 0]] / 5)
-        teach(sheet, history, meanings, novelty, self._model.likeness, self._without)
 
 
 def _interpreter(language: Language | None, text: TextTower | None) -> Interpreter:

@@ -56,7 +56,7 @@ def refine_batches(
         uses = Counter(key for photo in batch for key in sorted(photo.typed) if is_content(key))
         if not (lexicon := [key for key, _ in uses.most_common(_MAX_LEXICON)]):
             continue
-        cells = np.ix_(rows, sheet.columns(lexicon))
+        cells = np.ix_(np.array(rows), sheet.columns(lexicon))
         looks = likeness.distinctive(features_of(batch))
         similarity = strength * limit_degree(same_thing(looks @ looks.T))
         proximity = community.proximity(lexicon) if community else np.eye(len(lexicon))

@@ -59,7 +59,7 @@ def carry(
         everywhere[meanings.descriptive & ~meanings.occasion] = 0
         members = np.flatnonzero(batch_of == batch)
         ids, looks, has = tagged_in(batch)
-        alike = likeness.distinctive(features_of(photos[i] for i in members)) @ looks.T
+        alike = likeness.distinctive(features_of(photos[i] for i in members.tolist())) @ looks.T
         for tag in np.flatnonzero(has.any(axis=0)):
             sources = alike[:, has[:, tag]]
             confidence = np.maximum(same_thing(sources.max(axis=1)), everywhere[tag])

@@ -1,51 +1,69 @@
 """What an owner's own tags and removals add to their other photos. It needs no training."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit, logit
 
 from tagger.arrays import Floats
 from tagger.examples import Examples
+from tagger.habits import PRIOR_WEIGHTS
 from tagger.likeness import Likeness
-from tagger.meanings import UNSEEN_AT_MOST, Meanings
+from tagger.meanings import UNSEEN_AT_MOST, Interpreter, Meanings
 from tagger.sheet import Sheet
 from tagger.spreading import carry
-from tagger.statements import Statements
+from tagger.statements import Statements, features_of
 
-# Examples more alike than this show a thing, and are no mere habit.
-_INCOHERENT = 0.08
-# Examples more alike than this show one particular thing.
-_PARTICULAR = 0.35
+# Examples less alike than the first are a mere habit. Above the second, they show one thing.
+_INCOHERENT, _PARTICULAR = 0.08, 0.35
+# Once a classifier has trained on this many examples, they add half as much here.
+_TRAINED_ENOUGH = 5
 
 
-def teach(
-    sheet: Sheet,
-    history: Statements,
-    meanings: Meanings,
-    novelty: Floats,
-    likeness: Likeness,
-    without: Set[str],
-) -> None:
-    """`novelty` (T,) is the share of each tag's examples that no classifier has trained on."""
-    columns = sheet.columns(history.keys)
-    seen = sheet.confidence[:, columns]
-    examples = Examples(sheet.photos, history, likeness)
-    if "spreading" not in without:
-        carried = carry(sheet.photos, history, meanings, likeness)
-        sheet.from_photo[:, columns] = carried.from_photo
-        sheet.raise_to(columns, carried.confidence, "batch")
-    habitual = _habitual(sheet.personal[:, columns], history, meanings, examples)
-    sheet.raise_to(columns, habitual, "personal")
-    if "examples" not in without:
-        supported = expit(logit(seen) + examples.evidence() * novelty)
-        # The text match beats a few varied examples, but not those of a dog called Daisy.
-        particular = np.where(
-            meanings.descriptive, expit(30 * (examples.coherence - _PARTICULAR)), 1
+@dataclass(frozen=True)
+class Teacher:
+    interpreter: Interpreter
+    likeness: Likeness
+    trained: Mapping[str, int]  # each word that the model knows, and on how many examples
+    without: Set[str]
+
+    def teach(self, sheet: Sheet, history: Statements, names: Mapping[str, str]) -> None:
+        """Raise and lower the confidences of the history's tags."""
+        columns = sheet.columns(history.keys)
+        meanings = self.interpreter.interpret(history, names)
+        self._match_new_words(sheet, history, meanings)
+        seen = sheet.confidence[:, columns]
+        examples = Examples(sheet.photos, history, self.likeness)
+        if "spreading" not in self.without:
+            carried = carry(sheet.photos, history, meanings, self.likeness)
+            sheet.from_photo[:, columns] = carried.from_photo
+            sheet.raise_to(columns, carried.confidence, "batch")
+        habitual = _habitual(sheet.personal[:, columns], history, meanings, examples)
+        sheet.raise_to(columns, habitual, "personal")
+        if "examples" not in self.without:
+            sheet.raise_to(columns, self._taught(seen, history, meanings, examples), "visual")
+            sheet.confidence[:, columns] *= examples.spared()
+
+    def _match_new_words(self, sheet: Sheet, history: Statements, meanings: Meanings) -> None:
+        new = meanings.descriptive & [key not in self.trained for key in history.keys]
+        keys = list(compress(history.keys, new))
+        log_odds = self.interpreter.log_odds(
+            features_of(sheet.photos), keys, meanings.directions[new]
         )
-        taught = np.maximum(examples.confidence() * particular, supported * meanings.descriptive)
-        sheet.raise_to(columns, taught * ~meanings.unseen, "visual")
-        sheet.confidence[:, columns] *= examples.spared()
+        sheet.raise_to(sheet.columns(keys), expit(log_odds), "visual")
+
+    def _taught(
+        self, seen: Floats, history: Statements, meanings: Meanings, examples: Examples
+    ) -> Floats:
+        trained = np.array([self.trained.get(key, 0) for key in history.keys])
+        supported = expit(logit(seen) + examples.evidence() / (1 + trained / _TRAINED_ENOUGH))
+        # The text match beats a few varied examples, but not those of a dog called Daisy.
+        particular = expit(30 * (examples.coherence - _PARTICULAR))
+        alone = examples.confidence()
+        described = np.maximum(supported, particular * alone)
+        return np.where(meanings.descriptive, described, alone * ~meanings.occasion)
 
 
 def _habitual(
@@ -53,7 +71,6 @@ def _habitual(
 ) -> Floats:
     """The chance of a tag that the owner puts on batch after batch, whatever the photos show."""
     steadiness = np.maximum(history.batch_counts - 1, 0) / (history.batch_counts + 2)
-    ceiling = np.where(
-        meanings.occasion, UNSEEN_AT_MOST, expit(50 * (_INCOHERENT - examples.coherence))
-    )
-    return np.clip(2 * preference, 0, 1) * steadiness * ceiling * ~meanings.descriptive
+    incoherent = expit(50 * (_INCOHERENT - examples.coherence))
+    ceiling = np.where(meanings.occasion, UNSEEN_AT_MOST, incoherent) * ~meanings.descriptive
+    return np.clip(preference / PRIOR_WEIGHTS[0], 0, 1) * steadiness * ceiling
