@@ -25,7 +25,7 @@ _SHARES = {1: 0.001, 2: 0.005, 3: 0.02, 4: 0.08, 5: 0.25}
 # The chance of a word, given one that it often comes with, and given one that is two steps away.
 _OFTEN, _SOMETIMES = 0.5, 0.15
 # How much a word's match counts in the contest to be the subject.
-_LENIENT, _STRICT = 0.5, 2.5
+_LENIENT, _STRICT = 0.5, 3.2
 # One logistic regression for all words, fitted as docs/tagging.md says.
 _LIFT_WEIGHT, _MATCH_WEIGHT, _BIAS = 1.74, 0.41, 0.93
 _COMMONNESS_WEIGHT = 0.54
@@ -97,15 +97,13 @@ class TextMatch:
     def built_in(self, features: Floats, positions: Integers) -> Floats:
         """(m, len(positions)): the log-odds that each photo shows each of these built-in words."""
         words = vocabulary()
-        matches = self.matches(features @ self.vectors.T)
+        matches = self.matches(self.vectors @ features.T)
         relations, reach = words.relations[:, positions], words.reach[positions]
-        contenders = softmax(_LENIENT * matches + np.log(words.subjects), axis=1)
-        lift = np.log(contenders @ relations / reach) / self.noise[positions]
+        lift = np.log(_contest(matches, _LENIENT, relations) / reach) / self.noise[positions]
         prior = _COMMONNESS_WEIGHT * np.log(words.shares[positions] * reach) + _BIAS
-        log_odds = _LIFT_WEIGHT * lift + _MATCH_WEIGHT * matches[:, positions] + prior
+        log_odds = _LIFT_WEIGHT * lift + _MATCH_WEIGHT * matches[positions].T + prior
         # A word that clearly beats all others is there, however rare, and so is what it implies.
-        winners = softmax(_STRICT * matches + np.log(words.subjects), axis=1)
-        return np.maximum(log_odds, logit(0.95 * (winners @ (relations == 1))))
+        return np.maximum(log_odds, logit(0.95 * _contest(matches, _STRICT, relations == 1)))
 
     def matches(self, cosines: Floats) -> Floats:
         """Cosines to `directions`, in deviations of an unrelated photo's."""
@@ -120,3 +118,12 @@ class TextMatch:
         nearest = softmax(_NEARNESS * directions @ self.vectors.T, axis=1)
         prior = _OTHER_COMMONNESS_WEIGHT * nearest @ np.log(vocabulary().shares)
         return _OTHER_WEIGHT * self.matches(cosines) + prior
+
+
+def _contest(matches: Floats, sharpness: float, relations: sparse.csr_array) -> Floats:
+    """A softmax over the words' `matches` (V, m), passed on through `relations` (V, k): (m, k)."""
+    subjects = vocabulary().subjects
+    claims = matches - matches.max(axis=0)
+    claims *= sharpness
+    np.exp(claims, out=claims)
+    return (relations.T.multiply(subjects) @ claims / (subjects @ claims)).T

@@ -33,9 +33,13 @@ class Ordering:
 
     def __init__(self, built_in: int, shared: Booleans, prevalence: Floats, uses: Floats) -> None:
         self._prevalence = prevalence
-        popularity = ((uses + 3) / (uses.max(initial=0) + 3)) ** _POPULARITY
-        popularity[built_in:] = np.where(shared[built_in:], popularity.min(initial=1), 1)
-        self._popularity = popularity.astype(np.float32)
+        # Until people have typed much, "cat" is presumed to interest them more than "indoors".
+        presumed = uses.astype(np.float32)
+        presumed[:built_in] += 0.3 / np.sqrt(vocabulary().shares[:built_in])
+        presumed[built_in:] = 2
+        popularity = (presumed / presumed.max(initial=1)) ** _POPULARITY
+        popularity[built_in:] = np.where(shared[built_in:], popularity[built_in:], 1)
+        self._popularity = popularity
         implies = vocabulary().relations[:built_in, :built_in] == 1
         second_names = sparse.tril(implies * implies.T, -1).sum(axis=1)
         self._standing = np.where(shared, _BORROWED, 1).astype(np.float32)
