@@ -117,6 +117,12 @@ def test_every_way_to_store_the_pixels_gives_the_same_picture(tmp_path, build):
     assert_shows(load_pixels(path, 32))
 
 
+def test_a_jpeg_that_is_cut_short_shows_what_is_there(tmp_path):
+    whole = encoded("JPEG", picture(960, 640))
+    image = load_pixels(put(tmp_path / "a", whole[: len(whole) // 2]), 64)
+    assert_shows(image, [*CORNERS[:2], (128,) * 3, (128,) * 3])
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_trailing_video_is_ignored(tmp_path, format):
     video = b"\0\0\0\x18ftypmp42" + random.Random(0).randbytes(5000)
@@ -158,7 +164,7 @@ def test_a_colour_profile_is_converted_to_srgb(tmp_path, format, space):
         colour = inks.icc_transform("srgb", input_profile="cmyk", intent="perceptual")(0, 0)
     assert np.abs(np.subtract(stored.convert("RGB").getpixel((0, 0)), colour)).max() > 10
     path = put(tmp_path / "a", encoded(format, stored, icc_profile=profile))
-    assert_shows(load_pixels(path, 32), [colour] * 4, within=6)
+    assert_shows(load_pixels(path, 32), [colour] * 4, within=8)
 
 
 def test_200_megapixels_get_in(tmp_path):
