@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from indexer.access.records import Count, Photo
-from indexer.errors import Unavailable
+from indexer.errors import NotFound, Unavailable
 from indexer.query import QueryError, quote
 from webui.api.schemas import id_cursor
 from webui.context import browser, searcher
@@ -42,7 +42,10 @@ def photo(photo_id: int, q: str) -> str:
         reasons = searcher().explain(q, photo_id) if q and not tagged.photo.trashed else []
     except QueryError:
         reasons = []
-    batch = None if tagged.photo.trashed else browser().batch(tagged.photo.batch)
+    try:
+        batch = browser().batch(tagged.photo.batch)
+    except NotFound:  # All its photos are in the trash, or unreadable.
+        batch = None
     return render_template("photo.html", **vars(tagged), reasons=reasons, batch=batch, q=q)
 
 

@@ -36,6 +36,12 @@ def payload(name, content, media_type="image/jpeg"):
     return {"name": name, "mimeType": media_type, "buffer": content}
 
 
+def follow(link):
+    """Clicks, and waits for the next page's scripts too."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def search(page, query):
     box = page.get_by_label("Search", exact=True)
     box.fill(query)

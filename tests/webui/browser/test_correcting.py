@@ -1,8 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from indexer.access.editing import Editor
 from indexer.pipeline.waiting import finish_work
-from tests.webui.browser.looking import assert_accessible, typed_tags
+from tests.webui.browser.looking import assert_accessible, follow, typed_tags
 from tests.webui.samples import add
 
 MARKUP = "<img src=x onerror=alert(1)> & \"quotes'"
@@ -46,7 +47,7 @@ def test_a_selection_is_tagged_deleted_and_restored(page, cats):
     page.keyboard.press("x")
     page.keyboard.press("Delete")
     expect(tiles.last).to_have_attribute("data-mark", "deleted")
-    page.get_by_role("link", name="Trash").click()
+    follow(page.get_by_role("link", name="Trash"))
     page.get_by_role("button", name="Select", exact=True).click()
     tiles.click()
     page.get_by_role("button", name="Restore").click()
@@ -55,10 +56,21 @@ def test_a_selection_is_tagged_deleted_and_restored(page, cats):
     expect(tiles).to_have_count(3)
 
 
+def test_the_trash_is_emptied_only_after_a_question(page, library, cats):
+    Editor(library, None).trash(cats)
+    page.goto("/trash")
+    page.once("dialog", lambda question: question.dismiss())
+    page.get_by_role("button", name="Empty the trash").click()
+    assert len(page.request.get("/api/v1/trash").json()["photos"]) == 3
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Empty the trash").click()
+    expect(page.get_by_role("heading", name="The trash is empty")).to_be_visible()
+
+
 def test_a_tag_is_renamed_and_that_is_undone(page, cats):
     page.goto("/tags")
     frequent = page.locator("#frequent li > a:first-child")
-    page.locator("#frequent").get_by_label("Rename cat").click()
+    follow(page.locator("#frequent").get_by_label("Rename cat"))
     page.get_by_label("New name").fill("Katze")
     page.keyboard.press("Enter")
     expect(frequent).to_have_text(["Katze"])
@@ -72,7 +84,7 @@ def test_a_review_takes_answers_by_key_and_says_what_changed(page, library):
         add(library, "rocket", variant)
     finish_work(library)
     page.goto("/search?q=minka")
-    page.get_by_role("link", name="Review").click()
+    follow(page.get_by_role("link", name="Review"))
     questions = page.locator(".question")
     expect(questions.first.get_by_role("link")).to_be_focused()
     assert_accessible(page)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.webui.browser.looking import assert_accessible, causing
+from tests.webui.browser.looking import assert_accessible, causing, follow
 from tests.webui.samples import PASSWORD, add
 
 
@@ -15,9 +15,9 @@ def sign_in(page, name, password=PASSWORD):
 def test_from_no_accounts_to_a_batch_shared_with_a_second_user(page, library):
     add(library, tags=["cat"])
     page.goto("/")
-    page.get_by_role("link", name="Account").click()
+    follow(page.get_by_role("link", name="Account"))
     sign_in(page, "ana")
-    page.locator(".card").click()
+    follow(page.locator(".card"))
     page.get_by_role("button", name="Share with all users").click()
     expect(page.get_by_role("button", name="Stop sharing")).to_be_visible()
 

@@ -1,14 +1,14 @@
 from playwright.sync_api import expect
 
 from indexer.intake.adding import Intake, find
-from tests.webui.browser.looking import assert_accessible, causing, payload, search
+from tests.webui.browser.looking import assert_accessible, causing, follow, payload, search
 from tests.webui.samples import add, jpeg
 
 
 @causing(400)
 def test_a_new_user_uploads_photos_and_finds_them(page):
     page.goto("/")
-    page.get_by_role("link", name="Upload photos").click()
+    follow(page.get_by_role("link", name="Upload photos"))
     files = [payload(f"{name}.jpg", jpeg(name)) for name in ("chelsea", "coffee")]
     bad = [payload("broken.jpg", b"words"), payload("film.mp4", b"frames", "video/mp4")]
     page.get_by_label("Choose photos").set_input_files([*bad, *files])

@@ -1,4 +1,5 @@
 // Sends a form marked `data-method` to the API as JSON, and brings the page up to date.
+// Its `method` is "dialog", so that the browser sends nothing before this script has loaded.
 import { emit, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { send } from "./server.js";
