@@ -1,19 +1,15 @@
 """Runs the pipeline in threads of this process, for a library without a broker."""
 
-import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from indexer.catalog.jobs import Urgency
-from indexer.errors import Unavailable
 from indexer.library import Library
 
 # Another process may owe work, or die holding some, without waking this one.
 _SWEEP_SECONDS = 1.0
 _GRACE_SECONDS = 3.0
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -43,14 +39,7 @@ def _work(library: Library, least: Urgency, woken: threading.Event, stop: thread
     from indexer.pipeline.worker import Worker
 
     worker = Worker(library, progressive=True, least=least)
-    obstacle = None
     while not stop.is_set():
         woken.clear()
-        try:
-            if worker.step():
-                continue
-        except Unavailable as error:
-            if str(error) != obstacle:
-                log.warning("Tagging is held up, and will go on by itself: %s", error)
-            obstacle = str(error)
-        woken.wait(_SWEEP_SECONDS)
+        if not worker.step_or_warn():
+            woken.wait(_SWEEP_SECONDS)

@@ -39,11 +39,14 @@ def run_worker(settings: Settings, concurrency: int) -> None:
     def work() -> None:
         deadline = time.monotonic() + _TASK_SECONDS
         try:
-            while worker_of_this_child().step():
-                if time.monotonic() > deadline:
-                    return broker.wake()
+            worker = worker_of_this_child()
         except Unavailable as error:
-            log.warning("Tagging is held up, and will go on by itself: %s", error)
+            log.warning("%s", error)
+            return
+        while worker.step_or_warn():
+            if time.monotonic() > deadline:
+                broker.wake()
+                return
 
     def sweep() -> None:
         """Stands in for lost messages, and frees the jobs of workers that died."""

@@ -38,13 +38,19 @@ class Worker:
     ) -> None:
         self._library, self._progressive, self._least = library, progressive, least
         self._paused_until: dict[Stage, float] = {}
+        self._quiet_until: dict[str, float] = {}
         self._showing_took = 0.0
         self._encode_until = 0.0
 
-    def drain(self) -> None:
-        """Work until no job is free."""
-        while self.step():
-            pass
+    def step_or_warn(self) -> bool:
+        """For a worker that outlasts any obstacle. It names each one once a minute at most."""
+        try:
+            return self.step()
+        except Unavailable as error:
+            if time.monotonic() > self._quiet_until.get(str(error), 0):
+                self._quiet_until[str(error)] = time.monotonic() + 60
+                log.warning("Tagging is held up, and will go on by itself: %s", error)
+            return False
 
     def step(self) -> bool:
         """Do a few seconds of work, and say whether there was any.

@@ -27,7 +27,9 @@ def fault_run(kind, faults, seed):
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory(prefix="tagrank-faults-") as name, ExitStack() as stack:
         (folder := Path(name)).chmod(0o755)
-        stack.callback(lambda: print((folder / "tagrank.log").read_text()[-6000:]))
+        stack.push(
+            lambda failed, *_: failed and print((folder / "tagrank.log").read_text()[-6000:])
+        )
         setup = kind(folder, stack, chance)
         client = Client(setup.port, seed)
         client.start()
