@@ -27,6 +27,8 @@ _OF_A_KIND = 0.245  # the cosine to a kind's samples
 _YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 # A word describes its examples if they match it by this many deviations.
 _AGREEMENT = 2.0
+# By the number of words. The model rates every text too low, and a long one most of all.
+_CAPTION_BIAS = (2.4, 2.4, 3.0, 3.4, 3.7)
 # No photo surely shows a place or a year, however much it looks like others that have it.
 UNSEEN_AT_MOST = 0.4
 
@@ -106,8 +108,15 @@ class TextInterpreter(Interpreter):
         return log_odds
 
     def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
-        direction = self._match.directions(self._text.encode([phrase]))
-        return direction[0], lambda cosines: expit(self._match.other(cosines, direction))
+        """The mean of two log-odds: the text match's, and the model's own, made for captions."""
+        raw = self._text.encode([phrase])
+        direction, ends = self._match.directions(raw), np.array([0, 1], np.float32)
+        matched = self._match.other(ends, direction)
+        native = self._text.logits(ends) + _CAPTION_BIAS[min(len(phrase.split()), 4)]
+        # Both are linear in a photo's features, so one vector stands for them.
+        vector = (np.diff(matched) * direction[0] + np.diff(native) * raw[0]) / 2
+        length, bias = np.linalg.norm(vector), (matched[0] + native[0]) / 2
+        return vector / length, lambda cosines: expit(length * cosines + bias)
 
 
 def _dated(keys: Sequence[str]) -> Booleans:

@@ -22,6 +22,9 @@ class Text:
     def encode(self, words):
         return unit(np.array([direction(word) + direction("any text") for word in words]))
 
+    def logits(self, cosines):
+        return 50 * cosines - 12
+
 
 class World:
     """As with SigLIP, two unrelated photos have a cosine of about one half."""
