@@ -15,9 +15,9 @@ from indexer.library import Library
 from indexer.settings import Settings
 
 
-def main(folder: Path, sizes: list[int], owners: int) -> None:
+def main(folder: Path, sizes: list[int], owners: int, batch_size: int) -> None:
     with Library(Settings.from_environment(library=folder)) as library:
-        world, costs = World(library, owners), []
+        world, costs = World(library, owners, batch_size), []
         print("  photos  wall ms a photo  CPU ms a photo  CPU ratio  kB a photo  peak MB")
         for start, stop in zip([0, *sizes], sizes, strict=False):
             wall, processor = time.perf_counter(), time.process_time()
@@ -38,5 +38,6 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--photos", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--owners", type=int, default=10)
+    parser.add_argument("--batch-size", type=int, default=12)
     options = parser.parse_args()
-    main(options.folder, options.photos, options.owners)
+    main(options.folder, options.photos, options.owners, options.batch_size)

@@ -22,14 +22,14 @@ from tagger.arrays import Floats
 from tagger.kernels import unit
 from tagger.vocabulary import built_in_words
 
-PHOTOS_A_BATCH = 12
 _TAGGED_SHARE = 0.5
 
 
 class World:
     """Each batch has a theme, and each photo shows a few words, which its owner may type."""
 
-    def __init__(self, library: Library, owners: int) -> None:
+    def __init__(self, library: Library, owners: int, batch_size: int) -> None:
+        self._batch_size = batch_size
         library.models.choose_encoder()
         self._library, self._owners, self._encoder = library, owners, library.models.encoder()
         assert self._encoder.text, "the synthetic features are made from word vectors"
@@ -62,7 +62,7 @@ class World:
         finish_work(self._library)
 
     def _photo(self, number: int) -> tuple[Arrival, Floats]:
-        batch = number // PHOTOS_A_BATCH
+        batch = number // self._batch_size
         theme, own = np.random.default_rng([1, batch]), np.random.default_rng([2, number])
         shown = [
             *theme.choice(len(self._words), 2, p=self._odds),
