@@ -11,7 +11,7 @@ from scipy.special import expit
 from tagger.arrays import Floats
 from tagger.likeness import Likeness
 from tagger.photos import Photo
-from tagger.statements import Statements, features_of
+from tagger.statements import Statements, features_of, tag_matrix
 
 # How alike two photos of one thing are presumed to be, which counts as a quarter of a pair.
 _PRESUMED, _PRESUMED_WEIGHT = 0.68, 0.5
@@ -42,7 +42,10 @@ class Examples:
         agreement = lengths**2 - counts + _PRESUMED_WEIGHT * _PRESUMED
         pairs = counts * (counts - 1) + _PRESUMED_WEIGHT
         self.coherence: Floats = np.clip(agreement / pairs, 1e-3, _MOST_COHERENT)
-        self._resemblance = self._looks @ sums.T / np.maximum(counts, 1)
+        # An example is judged by the others.
+        itself = tag_matrix([photo.typed for photo in photos], history.keys).toarray()
+        itself *= np.isin([photo.id for photo in photos], history.ids)[:, None]
+        self._resemblance = (self._looks @ sums.T - itself) / np.maximum(counts - itself, 1)
         by_chance = lengths / np.maximum(counts, 1) / sums.shape[1] ** 0.5
         self._variance = (1.9 * by_chance) ** 2 + (0.32 * self.coherence) ** 2
 

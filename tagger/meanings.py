@@ -28,7 +28,7 @@ _YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 # A word describes its examples if they match it by this many deviations.
 _AGREEMENT = 2.0
 # By the number of words. The model rates every text too low, and a long one most of all.
-_CAPTION_BIAS = (2.4, 2.4, 3.0, 3.4, 3.7)
+_CAPTION_BIAS = (2.0, 2.0, 3.0, 3.4, 3.7)
 # No photo surely shows a place or a year, however much it looks like others that have it.
 UNSEEN_AT_MOST = 0.4
 

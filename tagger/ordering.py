@@ -36,10 +36,10 @@ class Ordering:
         # Until people have typed much, "cat" is presumed to interest them more than "indoors".
         presumed = uses.astype(np.float32)
         presumed[:built_in] += 0.3 / np.sqrt(vocabulary().shares[:built_in])
-        presumed[built_in:] = 2
-        popularity = (presumed / presumed.max(initial=1)) ** _POPULARITY
-        popularity[built_in:] = np.where(shared[built_in:], popularity[built_in:], 1)
-        self._popularity = popularity
+        most = presumed.max(initial=1)
+        # Other people's words rank as seldom typed, and an owner's private ones as the most.
+        presumed[built_in:] = np.where(shared[built_in:], 2, most)
+        self._popularity = (presumed / most) ** _POPULARITY
         implies = vocabulary().relations[:built_in, :built_in] == 1
         second_names = sparse.tril(implies * implies.T, -1).sum(axis=1)
         self._standing = np.where(shared, _BORROWED, 1).astype(np.float32)
@@ -61,10 +61,8 @@ class Ordering:
             typed = sheet.columns(photo.typed)
             interest[row, typed] = np.maximum(interest[row, typed], popularity[typed])
             noise = sheet.columns(key for key in photo.typed if not is_content(key))
-            sure[row, noise], interest[row, noise] = (
-                _NOT_CONTENT,
-                openness * popularity.min(initial=1),
-            )
+            sure[row, noise] = _NOT_CONTENT
+            interest[row, noise] = openness * popularity.min(initial=1)
         priority = sure / (1.02 - sure) * interest
         return [sheet.ranking(row, each) for row, each in enumerate(priority)]
 

@@ -16,6 +16,8 @@ from tagger.statements import features_of
 _TYPED_ODDS, _IMPLIED_ODDS = 5.0, 3.0
 # However the photo looks, its owner is at least as likely right as wrong.
 _TYPED_AT_LEAST = 0.5
+# For a word that is not built in, the pixels only break ties.
+_OTHER_DOUBT = 0.02
 _MAX_LEXICON = 200
 # λ of Eq. 3. At the paper's weight, a tag leaks to every photo that has its companions.
 _PROXIMITY_WEIGHT = 0.1
@@ -24,7 +26,7 @@ _PROXIMITY_WEIGHT = 0.1
 def admit_statements(sheet: Sheet, built_in: int) -> None:
     """Put in the typed and removed tags. The first `built_in` columns are the built-in words.
 
-    Pixels can cast doubt on a typed "dog", and so lower its rank, but not on a typed "Oma".
+    Pixels can cast doubt on a typed "dog", and so lower its rank, but hardly on a typed "Oma".
     """
     relations = vocabulary().relations
     for confidence, photo in zip(sheet.confidence, sheet.photos, strict=True):
@@ -36,17 +38,19 @@ def admit_statements(sheet: Sheet, built_in: int) -> None:
         odds[typed[typed < built_in]] = _TYPED_ODDS
         seen = confidence[:built_in]
         seen[:] = seen * odds / (seen * odds + 1 - seen)
-        confidence[typed] = np.where(typed < built_in, confidence[typed].clip(_TYPED_AT_LEAST), 1)
+        doubt = np.where(typed < built_in, 1, _OTHER_DOUBT)
+        confidence[typed] = (1 - doubt * (1 - confidence[typed])).clip(_TYPED_AT_LEAST)
         confidence[sheet.columns(photo.removed)] = 0
 
 
 def refine_batches(
-    sheet: Sheet, likeness: Likeness, community: Community | None, strength: float = 1.0
+    sheet: Sheet, likeness: Likeness, community: Community | None, strength: float
 ) -> None:
     """Section 3.3 of Chen et al., on each batch and the tags typed in it.
 
-    A photo's own tags get their order from it (Setting A), and the others their confidence too
-    (Setting B).
+    A photo's own tags get their order from it (Setting A), and the others may gain confidence
+    too (Setting B). None loses any, since a neighbour that lacks a tag does not deny it. At a
+    `strength` of 0 the graph has no edges.
     """
     rows_of = defaultdict(list)
     for row, photo in enumerate(sheet.photos):
@@ -65,6 +69,6 @@ def refine_batches(
         refined = refine(initial, similarity, limit_degree(proximity), lam=lam).clip(0, 1)
         typed = [[key in photo.typed for key in lexicon] for photo in batch]
         sheet.refined[cells] = refined
-        sheet.confidence[cells] = np.where(typed, initial, refined)
+        sheet.confidence[cells] = np.where(typed, initial, np.maximum(initial, refined))
     for row, photo in enumerate(sheet.photos):
         sheet.withhold(row, sheet.columns(photo.removed))

@@ -35,7 +35,7 @@ def carry(
 ) -> Carried:
     shape = len(photos), len(history.keys)
     carried = Carried(np.zeros(shape, np.float32), np.full(shape, -1))
-    batch_of = np.array([photo.batch for photo in photos])
+    id_of, batch_of = np.array([(photo.id, photo.batch) for photo in photos]).T
     typed = history.typed.tocsr()
 
     def tagged_in(batch: int) -> tuple[Integers, Floats, Booleans]:
@@ -60,6 +60,7 @@ def carry(
         members = np.flatnonzero(batch_of == batch)
         ids, looks, has = tagged_in(batch)
         alike = likeness.distinctive(features_of(photos[i] for i in members.tolist())) @ looks.T
+        alike[id_of[members, None] == ids] = -1  # A photo is no evidence for its own tags.
         for tag in np.flatnonzero(has.any(axis=0)):
             sources = alike[:, has[:, tag]]
             confidence = np.maximum(same_thing(sources.max(axis=1)), everywhere[tag])

@@ -92,12 +92,13 @@ def test_camera_names_are_kept_but_never_suggested(world):
     assert ranked.keys(photos[0]).index("piano") < ranked.keys(photos[0]).index("nikon")
 
 
-def test_a_photos_own_tags_are_ranked_by_what_it_shows(world):
-    photo = world.photo("zebra", "piano zebra")
-    ranked = Ranked([photo])
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_photos_own_tags_are_ranked_by_what_it_shows(world, others):
+    photo = world.photo("zebra", "piano zebra", batch=1)
+    ranked = Ranked([photo, *world.photos(others, batch=1)])
     assert ranked.of[photo].refined == ["zebra", "piano"]
     assert ranked.tag(photo, "piano").confident
-    assert ranked.tag(photo, "piano").confidence < ranked.tag(photo, "zebra").confidence
+    assert ranked.tag(photo, "piano").confidence + 0.3 < ranked.tag(photo, "zebra").confidence
 
 
 def test_a_careful_owners_words_lead_and_the_rare_before_the_common(world):
