@@ -32,7 +32,8 @@ class KernelRidge:
 
         `trust` (n,) weighs the photos.
         """
-        self.gamma = 1 / (self.width * float(features.var(axis=0).sum()) or 1)
+        # Among copies of one photo, a narrower kernel would see only rounding errors.
+        self.gamma = 1 / (self.width * max(float(features.var(axis=0).sum()), 0.05))
         chosen = np.random.default_rng(0).permutation(len(features))[: self.most_landmarks]
         self.landmarks = features[chosen]
         root = np.sqrt(trust)[:, None]

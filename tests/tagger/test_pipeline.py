@@ -217,3 +217,17 @@ def test_a_model_of_another_version_or_vocabulary_is_stale(tagger, monkeypatch):
     monkeypatch.setattr(pipeline, "_FORMAT", -1)
     with pytest.raises(StaleModel, match="another version"):
         Tagger.load(io.BytesIO(data), Text())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", [Text(), None])
+@pytest.mark.parametrize("tagged", [3, 300])
+def test_a_library_of_copies_of_one_photo_can_be_learned_from(world, text, tagged):
+    original = world.photo("zebra")
+    photos = [
+        replace(original, id=n, batch=n % 7, typed=frozenset({"zed"} if n < tagged else ()))
+        for n in range(300)
+    ]
+    for ranking in Ranked(photos, train(photos, text)).of.values():
+        assert all(0 < tag.confidence <= 1 for tag in ranking.tags)
+        assert "zed" in [tag.key for tag in ranking.tags]
