@@ -13,7 +13,8 @@ from scipy.stats import zipfian
 from indexer.catalog import examples, jobs, models, statements
 from indexer.catalog.batches import Origin
 from indexer.catalog.jobs import Stage, Urgency
-from indexer.intake.registering import Arrival, Registrar
+from indexer.intake.arrivals import Arrival
+from indexer.intake.registering import Registrar
 from indexer.library import Library
 from indexer.pipeline import encoding
 from indexer.pipeline.waiting import finish_work
@@ -73,14 +74,12 @@ class World:
         typed = [Keyword(self._words[word]) for word in shown if own.random() < 0.6]
         keywords = tuple(typed) if theme.random() < _TAGGED_SHARE else ()
         taken = datetime(1950, 1, 1) + timedelta(days=batch)
-        digest = own.bytes(32).hex()
         arrival = Arrival(
             owner=f"owner {batch % self._owners}",
             path=Path(f"/synthetic/{number}.jpg"),
             name=f"{number}.jpg",
-            location=digest,
             signature="",
-            digest=digest,
+            digest=own.bytes(32).hex(),
             description=Description(400, 300, "image/jpeg", taken, keywords),
             fallback=Origin("", ""),
         )

@@ -18,6 +18,7 @@ from indexer.errors import Forbidden, NotFound, Refused
 from indexer.library import Library
 from indexer.names import owner_name
 from indexer.operations.adoption import adopt_unowned
+from indexer.pipeline.indexing import show_now
 
 Kind = Literal["session", "api"]
 
@@ -80,8 +81,9 @@ class Accounts:
                     name=name, admin=user.admin, password_hash=password_hash, created=time.time()
                 )
             )
-        if not taken:
-            adopt_unowned(self._library, name)
+            adopted = adopt_unowned(db, name)
+        if adopted:
+            show_now(self._library, adopted)
         return user
 
     def remove(self, name: str) -> None:

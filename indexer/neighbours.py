@@ -25,7 +25,11 @@ class _Block(NamedTuple):
 
     def without(self, ids: Integers) -> "_Block":
         kept = ~np.isin(self.ids, ids)
-        return self if kept.all() else self._make(part[kept] for part in self)
+        return (
+            self
+            if kept.all()
+            else _Block(self.ids[kept], self.batches[kept], self.codes[kept], self.scales[kept])
+        )
 
 
 class Neighbours:

@@ -62,7 +62,7 @@ class Library:
         self._library.models.choose_encoder()
         intake = Intake(self._library, owner)
         intake.register(intake.select_changed(find(self._library, map(Path, paths))))
-        finish_work(self._library, intake.awaited_batches())
+        finish_work(self._library, intake.batch_ids)
         tally = intake.conclude()
         return Added(**{**vars(tally), "failed": [(f.path, f.cause) for f in tally.failed]})
 

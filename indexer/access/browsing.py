@@ -8,6 +8,7 @@ from threading import BoundedSemaphore
 from sqlalchemy import Connection, func, select
 
 from indexer.access.records import Batch, Photo, State, Tag, TaggedPhoto
+from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
 from indexer.catalog import rankings, statements, tables, words
 from indexer.catalog.jobs import Stage, set_aside
@@ -43,6 +44,10 @@ class Browser(Viewing):
             listed = {tag.key for tag in tags[id]}
             unlisted = [key for key in statements.typed_keys(said[id]) if key not in listed]
             tags[id] += [RankedTag(key, 1.0, "owner") for key in unlisted]
+        foreign = [row.id for row in rows if self.viewer not in (None, row.owner)]
+        theirs = {tag.key for id in foreign for tag in tags[id]}
+        known = Speller(self.library, self.viewer).known_names(connection, theirs)
+        tags |= {id: [tag for tag in tags[id] if tag.key in known] for id in foreign}
         common = words.common_spellings(connection, {tag.key for id in ids for tag in tags[id]})
         own = words.spellings(connection, {row.owner for row in rows})
         lenders = {tag.from_photo for id in ids for tag in tags[id] if tag.from_photo}

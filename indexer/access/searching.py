@@ -108,19 +108,24 @@ class Searcher(Viewing):
         ]
 
     def _named(self, counts: Sequence[TagCount]) -> list[Count]:
-        names = self._speller.names([key for key, _ in counts])
-        return [Count(names[key], count) for key, count in counts]
+        names = self._known_names(counts)
+        return [Count(names[key], count) for key, count in counts if key in names]
+
+    def _known_names(self, counts: Sequence[TagCount]) -> dict[str, str]:
+        with self.catalog.reading() as connection:
+            return self._speller.known_names(connection, [key for key, _ in counts])
 
     def _respell(self, query: str, phrases: Sequence[str], page: Page) -> str | None:
         """The query with near misses of tags put right. A phrase that found photos stays whole."""
         known = self._ask(lambda engine: engine.tag_counts(self.viewer, "", _SPELLING_CANDIDATES))
-        keys = [key for key, _ in known]
+        names = self._known_names(known)
+        keys = [key for key, _ in known if key in names]
         better = query
         for phrase in phrases:
             parts = [phrase] if page.total or _closest(phrase, keys) else phrase.split()
             for part in parts:
                 if not self._speller.keys(part) and (key := _closest(part, keys)):
-                    better = _replace(better, part, quote(self._speller.names([key])[key]))
+                    better = _replace(better, part, quote(names[key]))
         return better if better != query else None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from indexer.access.viewing import Viewing
 from indexer.catalog import words
@@ -31,19 +31,25 @@ class Speller(Viewing):
         return sorted(typed.union(words.built_in_by_bare_key().get(bare, ())))
 
     def names(self, keys: Collection[str]) -> dict[str, str]:
-        """The viewer's own spelling, else the common one, else that on a shared photo."""
-        spelled = select(owned_words.c.key, func.min(owned_words.c.name)).group_by("key")
-
         with self.catalog.reading() as connection:
-            names = words.common_spellings(connection, keys)
-            private = [key for key in keys if key not in names]
-            for allowed, wanted in (
-                (self._may_know(), private),
-                (self.owns(owned_words.c.owner), keys),
-            ):
-                found = select_among(connection, spelled.where(allowed), owned_words.c.key, wanted)
-                names.update(as_dict(found))
-        return {key: names.get(key, key) for key in keys}
+            known = self.known_names(connection, keys)
+        return {key: known.get(key, key) for key in keys}
+
+    def known_names(self, connection: Connection, keys: Collection[str]) -> dict[str, str]:
+        """The viewer's own spelling, else the common one, else that on a shared photo.
+
+        Another owner's private word is left out, though it may be inferred on a shared photo.
+        """
+        spelled = select(owned_words.c.key, func.min(owned_words.c.name)).group_by("key")
+        names = words.common_spellings(connection, keys)
+        private = [key for key in keys if key not in names]
+        for allowed, wanted in (
+            (self._may_know(), private),
+            (self.owns(owned_words.c.owner), keys),
+        ):
+            found = select_among(connection, spelled.where(allowed), owned_words.c.key, wanted)
+            names.update(as_dict(found))
+        return names
 
     def _may_know(self) -> ColumnElement[bool]:
         """True of the viewer's own words, and of those on a photo that is shared."""

@@ -18,7 +18,8 @@ from indexer.catalog.jobs import Urgency
 from indexer.catalog.tables import photos
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Refused, Unavailable
-from indexer.intake.registering import Arrival, Registrar, digest_of, location_of
+from indexer.intake.arrivals import Arrival, digest_of
+from indexer.intake.registering import Registrar
 from indexer.names import MAX_NAME_LENGTH, tag_names
 from indexer.originals import is_there
 from indexer.pipeline.indexing import show_now
@@ -54,9 +55,7 @@ class Uploader(Viewing):
         with self.catalog.writing() as connection:
             owner = self.acting_owner(connection)
             origin = Origin(f"upload:{printable(group)[:100] or stem}", f"Upload {date.today()}")
-            arrival = Arrival(
-                owner, stored, name, location_of(stored), "", digest, description, origin
-            )
+            arrival = Arrival(owner, stored, name, "", digest, description, origin)
             id, new, kept = self._register(connection, arrival)
             verdicts.store(connection, {(id, key): Verdict(names[key], "added") for key in names})
             photo = self.record(self.row(connection, id))

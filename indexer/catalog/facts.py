@@ -12,6 +12,7 @@ Fact = Literal[
     "id",  # names the search index, so that two libraries can share a server
     "secret",  # signs what the web UI hands out
     "default_owner",
+    "had_users",  # true once the first account was made, even if it is gone
     "clock",
     "encoder",  # {"spec": what the user chose, "name": the kind of features that it gives}
     "model",  # {"file": its name, "photos" and "statements": the next two facts at training}

@@ -66,6 +66,7 @@ def owe(connection: Connection, stage: Stage, owed: Iterable[Owed], urgency: Urg
         "revision": jobs.c.revision + 1,
         "urgency": case((jobs.c.urgency < urgency, jobs.c.urgency), else_=int(urgency)),
         "attempts": 0,
+        "batch_id": insert.excluded.batch_id,
     }
     connection.execute(
         insert.on_conflict_do_update(index_elements=jobs.primary_key, set_=again), rows

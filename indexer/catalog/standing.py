@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from indexer.catalog import rankings, statements
+from indexer.catalog import models, rankings, statements
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.catalog.tables import jobs, photos
 
@@ -17,6 +17,7 @@ def change(
     statements.settle(connection, ids, urgency)
     statements.owe_ranking(connection, ids, urgency)
     rankings.publish(connection, ids, urgency)
+    models.owe_training_if_due(connection, urgency)
 
 
 def erase(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:

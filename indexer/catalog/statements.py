@@ -15,6 +15,7 @@ from indexer.reading.records import Keyword
 from tagger.lexicon import normal_form
 
 _NEWS = 0.2
+_PROBED = 200
 
 
 class Statement(NamedTuple):
@@ -43,7 +44,9 @@ def removed_keys(said: Said) -> frozenset[str]:
 
 def load_keywords(connection: Connection, ids: Iterable[int]) -> defaultdict[int, list[Keyword]]:
     found: defaultdict[int, list[Keyword]] = defaultdict(list)
-    query = select(sources.c.photo_id, sources.c.keywords).order_by(sources.c.location)
+    # A manifest's spelling comes first, and so wins.
+    query = select(sources.c.photo_id, sources.c.keywords)
+    query = query.order_by(sources.c.manifest.is_(None), sources.c.location)
     for id, keywords in select_among(connection, query, sources.c.photo_id, ids):
         found[id] += [Keyword(name, tuple(parents)) for name, *parents in keywords]
     return found
@@ -142,12 +145,7 @@ def _owe_learning(
     """Carry the changes to each owner's other photos, where those have been ranked already."""
     if facts.get(connection, "model") is None:
         return
-    ranked = select(photos.c.id).join(tables.rankings).where(tables.rankings.c.inferred).limit(1)
-    owners = {
-        owner
-        for owner in {change.owner for change in changes}
-        if connection.scalar(ranked.where(photos.c.owner == owner))
-    }
+    owners = {owner for owner in {each.owner for each in changes} if _is_ranked(connection, owner)}
     lessons = Counter((each.owner, each.key) for each in changes if each.owner in owners)
     if urgency is not Urgency.WAITED_FOR:
         # An import brings many tags. One that is well known already can wait for training.
@@ -155,3 +153,11 @@ def _owe_learning(
         lessons = Counter({tag: n for tag, n in lessons.items() if n > _NEWS * uses.get(tag, 0)})
     owed = [Owed(json.dumps(lesson), lesson[0]) for lesson in lessons]
     jobs.owe(connection, Stage.TEACH, owed, urgency)
+
+
+def _is_ranked(connection: Connection, owner: str) -> bool:
+    """Judged by some of their photos, since a first import has none ranked, however large."""
+    some = select(photos.c.id).filter_by(owner=owner, standing="listed").limit(_PROBED)
+    lists = tables.rankings.c
+    ranked = select(lists.photo_id).where(lists.photo_id.in_(some), lists.inferred)
+    return connection.scalar(ranked.limit(1)) is not None

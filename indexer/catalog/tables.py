@@ -97,7 +97,7 @@ photos = Table(
     sqlite_autoincrement=True,
 )
 
-# Each place where a photo was found, with the keywords that it had there.
+# Each file of a photo and each manifest that lists it, with the date and keywords given there.
 sources = Table(
     "sources",
     metadata,
@@ -105,7 +105,9 @@ sources = Table(
     Column("owner", Text, primary_key=True),
     _photo_id(primary_key=False),
     Column("path", FilePath, nullable=False),
+    Column("manifest", FilePath),
     Column("signature", Text, nullable=False),
+    Column("taken", DateTime),
     Column("keywords", JSON, nullable=False),
 )
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from indexer.errors import Refused
+from indexer.reading.dates import most_trusted
 from indexer.reading.description import describe
 from indexer.reading.discovery import discover
 from indexer.reading.manifests import Row, read_rows, to_listings
-from indexer.reading.records import Keyword, Notice, Problem, Skipped, UnreadableFile
+from indexer.reading.records import Keyword, Listing, Notice, Problem, Skipped, UnreadableFile
 
 T = TypeVar("T")
 
@@ -40,8 +41,10 @@ def read_photos(source: Path) -> list[Entry]:
         except UnreadableFile as error:
             log.warning("%s: %s", candidate.path, error)
             continue
-        owner = (candidate.listing and candidate.listing.owner) or _UNNAMED_OWNER
-        entries.append(Entry(candidate.path, None, owner, said.taken, said.keywords, said.removed))
+        listed = candidate.listing or Listing(source, 0)
+        owner, taken = listed.owner or _UNNAMED_OWNER, most_trusted([listed.taken, said.taken])
+        keywords, removed = listed.keywords + said.keywords, listed.removed + said.removed
+        entries.append(Entry(candidate.path, None, owner, taken, keywords, removed))
     return entries
 
 

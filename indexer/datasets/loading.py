@@ -19,7 +19,7 @@ from indexer.datasets import features
 from indexer.datasets.entries import Entry, read_photos, read_rows_alone
 from indexer.datasets.labels import read_labels
 from indexer.errors import Refused
-from indexer.intake.registering import digest_of
+from indexer.intake.arrivals import digest_of
 from indexer.reading.pixels import load_pixels
 from indexer.reading.records import UnreadableFile
 from indexer.settings import Settings

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from more_itertools import chunked, partition
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from indexer.catalog import facts, failures, tables
 from indexer.catalog.batches import Origin
@@ -17,7 +17,8 @@ from indexer.catalog.jobs import Stage, Urgency, set_aside
 from indexer.catalog.sql import select_among
 from indexer.catalog.tables import photos, sources
 from indexer.catalog.words import REFERENCE_PREFIX
-from indexer.intake.registering import Arrival, Registrar, digest_of, location_of
+from indexer.intake.arrivals import Arrival, digest_of, location_of
+from indexer.intake.registering import Registrar
 from indexer.library import Library
 from indexer.names import owner_name
 from indexer.reading.discovery import discover
@@ -51,13 +52,15 @@ class Intake:
 
     def __init__(self, library: Library, owner: str | None = None, reference: bool = False) -> None:
         self.tally = Tally()
+        # Those of unchanged files too, which an interrupted run may have left untagged.
+        self.batch_ids: set[int] = set()
         self._arriving: set[tuple[str, str]] = set()
-        self._batch_ids: set[int] = set()
         # Whether each photo that was registered is new.
         self._photos: dict[int, bool] = {}
         self._library, self._reference = library, reference
         with library.catalog.reading() as connection:
-            self._owner = owner_name(owner) if owner else facts.get(connection, "default_owner")
+            self._default_owner = facts.get(connection, "default_owner")
+        self._owner = owner_name(owner) if owner else self._default_owner
 
     def select_changed(self, found: Iterable[Found]) -> list[Candidate]:
         """Count what was found, and return the files that are new or have changed."""
@@ -86,7 +89,7 @@ class Intake:
         Only then can a file that was edited be told from one that took another's name.
         """
         known = self._known_locations(candidates)
-        at_new, at_known = partition(lambda each: _location(each) in known, candidates)
+        at_new, at_known = partition(lambda each: location_of(each.path) in known, candidates)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
 
             def read(some: Iterable[Candidate]) -> list[Arrival]:
@@ -101,10 +104,6 @@ class Intake:
                 self._store(arrivals)
             for arrivals in list(map(read, chunked(at_known, _FILES_AT_ONCE))):
                 self._store(arrivals)
-
-    def awaited_batches(self) -> set[int] | None:
-        """What to wait for. Unchanged files may be left from an interrupted run, so then all."""
-        return None if self.tally.unchanged else self._batch_ids
 
     def conclude(self) -> Tally:
         """The tally once the work is done, with the photos whose pixels could not be read."""
@@ -132,16 +131,20 @@ class Intake:
     def _store(self, arrivals: Sequence[Arrival]) -> None:
         with self._library.catalog.writing() as connection:
             registrar = Registrar(self._library, connection, Urgency.IMPORT, self._arriving)
-            done = registrar.register(arrivals)
+            heirs = self._heirs(connection)
+            done = registrar.register(
+                [replace(each, owner=heirs.get(each.owner, each.owner)) for each in arrivals]
+            )
         self._library.wake()
         for photo_id, batch_id, new in done:
             self.tally.added += new
             self.tally.updated += not new
-            self._batch_ids.add(batch_id)
+            self.batch_ids.add(batch_id)
             self._photos.setdefault(photo_id, new)
 
     def _known_locations(self, candidates: Iterable[Candidate]) -> set[str]:
-        query, locations = select(sources.c.location), map(_location, candidates)
+        query = select(sources.c.location)
+        locations = (location_of(candidate.path) for candidate in candidates)
         with self._library.catalog.reading() as connection:
             return {
                 row.location
@@ -153,18 +156,29 @@ class Intake:
         return REFERENCE_PREFIX + owner if self._reference else owner
 
     def _changed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        locations = [_location(candidate) for candidate in candidates]
+        wanted = list(map(self._signatures, candidates))
         # A photo whose pixels could not be read gets another try.
         failing = select(tables.failures.c.photo_id).where(tables.failures.c.photo_id.is_not(None))
-        query = select(*sources.c["location", "owner", "signature"])
-        query = query.where(sources.c.photo_id.not_in(failing))
+        query = select(*sources.c["location", "owner", "signature"], photos.c.batch_id)
+        query = query.join_from(sources, photos).where(sources.c.photo_id.not_in(failing))
+        locations = [location for each in wanted for location, _, _ in each]
         with self._library.catalog.reading() as connection:
-            known = set(map(tuple, select_among(connection, query, sources.c.location, locations)))
+            rows = select_among(connection, query, sources.c.location, locations)
+            known = {(location, owner, signature): id for location, owner, signature, id in rows}
+        self.batch_ids.update(known[each[0]] for each in wanted if each[0] in known)
         return [
             candidate
-            for candidate, location in zip(candidates, locations, strict=True)
-            if (location, self._owner_of(candidate), candidate.signature) not in known
+            for candidate, signatures in zip(candidates, wanted, strict=True)
+            if not all(each in known for each in signatures)
         ]
+
+    def _signatures(self, candidate: Candidate) -> list[tuple[str, str, str]]:
+        """The location, owner and signature of its file's source, and of its listing's."""
+        owner, path = self._owner_of(candidate), candidate.path
+        found = [(location_of(path), owner, candidate.signature)]
+        if listing := candidate.listing:
+            found.append((location_of(path, listing.manifest), owner, listing.signature))
+        return found
 
     def _read(self, candidate: Candidate) -> Arrival | Failed:
         # Pillow is slow to import, and a folder without changes does not need it.
@@ -184,14 +198,12 @@ class Intake:
             owner=self._owner_of(candidate),
             path=path,
             name=printable(path.name),
-            location=_location(candidate),
             signature=candidate.signature,
             digest=digest,
             description=description,
             fallback=Origin(f"folder:{location_of(path.parent)}", printable(path.parent.name)),
+            listing=listing,
             reference=self._reference,
-            shared=bool(listing and listing.shared),
-            dropped=listing.dropped if listing else (),
         )
 
     def _forget_mended(self, candidates: Sequence[Candidate]) -> None:
@@ -215,9 +227,10 @@ class Intake:
             log.warning("%s: %s", each.path, each.cause)
         self.tally.failed += failed
         with self._library.catalog.writing() as connection:
-            failures.forget_files(connection, self._owner, {each.path for each in failed})
-            failures.record(connection, failed)
+            owner = self._heirs(connection).get(self._owner, self._owner)
+            failures.forget_files(connection, owner, {each.path for each in failed})
+            failures.record(connection, [each._replace(owner=owner) for each in failed])
 
-
-def _location(candidate: Candidate) -> str:
-    return location_of(candidate.path, candidate.listing.manifest if candidate.listing else None)
+    def _heirs(self, connection: Connection) -> dict[str, str]:
+        """The first account takes over the unowned photos, and may be made during an import."""
+        return {self._default_owner: facts.get(connection, "default_owner")}

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
@@ -24,8 +25,13 @@ from indexer.storage import flush_to_disk, replacing
 _ROWS_AT_ONCE = 1000
 
 
-def back_up(library: Library, folder: Path) -> int:
-    """Copy one moment of the library into a new folder, and return the number of photos."""
+class Copied(NamedTuple):
+    photos: int
+    missing_uploads: list[Path]
+
+
+def back_up(library: Library, folder: Path) -> Copied:
+    """Copy one moment of the library into a new folder."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise Refused(f"{folder}: it exists already. A backup goes into a new or empty folder.")
     with _naming_disk_errors():
@@ -36,15 +42,15 @@ def back_up(library: Library, folder: Path) -> int:
             with library.catalog.reading() as source, copy.writing() as target:
                 _copy_tables(source, target)
             with copy.reading() as connection:
-                _copy_uploads(connection, library.settings.library, folder)
+                missing = _copy_uploads(connection, library.settings.library, folder)
                 count = _count(connection)
         partial.rename(folder / CATALOG)
         flush_to_disk(folder)
-    return count
+    return Copied(count, missing)
 
 
-def restore(library: Library, folder: Path) -> int:
-    """Fill an empty library from a backup, and return the number of photos."""
+def restore(library: Library, folder: Path) -> Copied:
+    """Fill an empty library from a backup."""
     if not (folder / CATALOG).is_file():
         raise Refused(f"{folder}: this is no backup, or it was never finished.")
     with library.catalog.reading() as connection:
@@ -56,7 +62,7 @@ def restore(library: Library, folder: Path) -> int:
         closing(Catalog(Path(shutil.copyfile(folder / CATALOG, Path(scratch, CATALOG))))) as backup,
     ):
         with backup.reading() as source:
-            _copy_uploads(source, folder, library.settings.library)
+            missing = _copy_uploads(source, folder, library.settings.library)
         with backup.reading() as source, library.catalog.writing() as target:
             _require_empty(target)
             _copy_tables(source, target)
@@ -68,7 +74,7 @@ def restore(library: Library, folder: Path) -> int:
             count = _count(target)
     library.engine.drop()
     indexing.rebuild(library)
-    return count
+    return Copied(count, missing)
 
 
 def _require_empty(connection: Connection) -> None:
@@ -92,13 +98,21 @@ def _copy_tables(source: Connection, target: Connection) -> None:
             target.execute(select(func.setval(sequence, func.max(table.c.id))))
 
 
-def _copy_uploads(catalog: Connection, source: Path, target: Path) -> None:
-    for path in catalog.scalars(select(sources.c.path).execution_options(yield_per=_ROWS_AT_ONCE)):
-        # An upload that is gone was erased from the trash since that moment.
-        if not path.is_absolute() and (source / path).exists():
+def _copy_uploads(catalog: Connection, source: Path, target: Path) -> list[Path]:
+    """Returns those that are missing. One in the trash may have been erased since."""
+    needed = (photos.c.standing != "trashed") & (photos.c.path == sources.c.path)
+    files = select(sources.c.path, needed).join_from(sources, photos)
+    missing = []
+    for path, is_needed in catalog.execute(files.execution_options(yield_per=_ROWS_AT_ONCE)):
+        if path.is_absolute():
+            continue
+        if (source / path).exists():
             with (source / path).open("rb") as original, replacing(target / path) as copy:
                 shutil.copyfileobj(original, copy)
             flush_to_disk(target / path)
+        elif is_needed:
+            missing.append(source / path)
+    return missing
 
 
 @contextmanager

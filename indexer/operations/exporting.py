@@ -39,6 +39,7 @@ class Exported:
         return {
             "id": photo.id,
             "path": str(self.path),
+            "name": photo.name,
             "owner": photo.owner,
             "taken": photo.taken.isoformat() if photo.taken else None,
             "width": photo.width,
@@ -65,10 +66,12 @@ class Exported:
         return [tag.name for tag in self.tagged.tags if tag.confident and tag.source != "owner"]
 
 
-def export(library: Library) -> Iterator[Exported]:
+def export(library: Library, owner: str | None = None) -> Iterator[Exported]:
     """The listed photos by rising id, read in short transactions."""
     browser, last = Browser(library, None), 0
     listed = browser.visible_photos().where(photos.c.standing == "listed").order_by(photos.c.id)
+    if owner is not None:
+        listed = listed.where(photos.c.owner == owner)
     while True:
         with library.catalog.reading() as connection:
             rows = connection.execute(listed.where(photos.c.id > last).limit(_PHOTOS_AT_ONCE)).all()
@@ -88,17 +91,14 @@ def export(library: Library) -> Iterator[Exported]:
 class SidecarTags(NamedTuple):
     typed: list[Keyword]
     inferred: list[str]
-    removed: list[str]
-    dropped: list[str]
+    removed: Sequence[str]
+    dropped: Sequence[str]
 
 
-def merged_by_file(exported: Iterable[Exported]) -> dict[Path, SidecarTags]:
-    """A file has one sidecar, even if it is a photo of several owners."""
-    merged: dict[Path, SidecarTags] = {}
+def by_file(exported: Iterable[Exported]) -> dict[Path, dict[str, SidecarTags]]:
+    """Each file's tags, by owner."""
+    files: dict[Path, dict[str, SidecarTags]] = {}
     for photo in exported:
-        tags = merged.setdefault(photo.path, SidecarTags([], [], [], []))
-        tags.typed.extend(photo.typed())
-        tags.inferred.extend(photo.inferred())
-        tags.removed.extend(photo.tagged.removed)
-        tags.dropped.extend(photo.dropped)
-    return merged
+        tags = SidecarTags(photo.typed(), photo.inferred(), photo.tagged.removed, photo.dropped)
+        files.setdefault(photo.path, {})[photo.tagged.photo.owner] = tags
+    return files

@@ -8,7 +8,7 @@ import logging
 import time
 
 from celery import Celery
-from kombu import Connection
+from kombu.connection import Connection
 from kombu.exceptions import OperationalError
 
 from indexer.errors import Unavailable

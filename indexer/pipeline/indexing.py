@@ -80,8 +80,16 @@ def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
     ).all()
     lists = rankings.load(connection, [row.id for row in rows])
     documents = [
-        Document(id, version, owner, batch, shared, taken, lists.get(id, rankings.EMPTY))
-        for id, version, owner, batch, shared, taken in rows
+        Document(
+            row.id,
+            row.version,
+            row.owner,
+            row.batch_id,
+            row.shared,
+            row.taken,
+            lists.get(row.id, rankings.EMPTY),
+        )
+        for row in rows
     ]
     now = facts.get(connection, "clock")
     return [*documents, *(Removal(id, now) for id in set(ids) - {row.id for row in rows})]

@@ -13,7 +13,7 @@ from indexer.catalog.tables import photos
 from indexer.errors import Unavailable
 from indexer.settings import Settings
 from tagger.encoders import DEFAULT_ENCODER, open_encoder
-from tagger.encoders.interface import Encoder
+from tagger.encoders.interface import Encoder, EncoderError
 
 if TYPE_CHECKING:
     from tagger.pipeline import Tagger
@@ -34,9 +34,15 @@ class Models:
         spec = self._settings.encoder or (before["spec"] if before else DEFAULT_ENCODER)
         if (folder := Path(spec).expanduser()).is_dir() and spec != "classic":
             spec = str(folder.resolve())
-        chosen = {"spec": spec, "name": self._open(spec).name}
-        if chosen == before:
-            return
+        try:
+            chosen = {"spec": spec, "name": self._open(spec).name}
+            if chosen == before:
+                return
+            # A mistyped name must not be stored, or cost the library its model.
+            if before or spec != DEFAULT_ENCODER:
+                _ = self._open(spec).side
+        except EncoderError as error:
+            raise Unavailable(str(error)) from error
         with self._catalog.writing() as connection:
             before = facts.get(connection, "encoder")
             facts.put(connection, "encoder", chosen)

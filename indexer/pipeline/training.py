@@ -22,6 +22,11 @@ def run(library: Library, claim: Claim) -> None:
         sample = examples.sample(connection, encoder.name, MAX_TRAINING_PHOTOS)
         shared = words.find_shared(connection)
         names = words.any_spellings(connection, {photo.owner for photo in sample}) | shared
+    if not sample:
+        # Every photo is in the trash. The first to come back owes the training again.
+        with library.catalog.writing() as connection:
+            jobs.finish(connection, claim)
+        return
     tagger = Tagger.train(sample, encoder.text, names, shared.keys())
     path = library.models.folder / f"{claim.holder}.npz"
     with replacing(path) as file:

@@ -9,10 +9,13 @@ from sqlalchemy import func, select
 
 from indexer.catalog import facts, tables
 from indexer.catalog.jobs import Stage, Urgency, set_aside
+from indexer.catalog.sql import select_among
 from indexer.errors import Unavailable
 from indexer.library import Library
 
 Report = Callable[[Counter[Stage]], object]
+# A job's owner and batch.
+Awaited = tuple[str | None, int | None]
 
 _POLL_SECONDS = 0.3
 _PATIENCE_SECONDS = 30.0
@@ -53,7 +56,8 @@ def _wait_for_workers(
     library: Library, batch_ids: Set[int] | None, least: Urgency, report: Report
 ) -> None:
     last, warn_at = None, 0.0
-    while owed := _owed(library, batch_ids, least):
+    awaited = None if batch_ids is None else _with_owners(library, batch_ids)
+    while owed := _owed(library, awaited, least):
         report(owed)
         if owed != last:
             last, warn_at = owed, time.monotonic() + _PATIENCE_SECONDS
@@ -63,16 +67,26 @@ def _wait_for_workers(
         time.sleep(_POLL_SECONDS + owed.total() / 100_000)
 
 
-def _owed(library: Library, batch_ids: Set[int] | None, least: Urgency) -> Counter[Stage]:
+def _with_owners(library: Library, batch_ids: Set[int]) -> set[Awaited]:
+    """The work on these batches, on their owners' lessons, and on the library as a whole."""
+    batches = tables.batches.c
+    with library.catalog.reading() as connection:
+        rows = list(
+            select_among(connection, select(batches.owner, batches.id), batches.id, batch_ids)
+        )
+    return {(None, None), *((owner, None) for owner, _ in rows), *map(tuple, rows)}
+
+
+def _owed(library: Library, awaited: Set[Awaited] | None, least: Urgency) -> Counter[Stage]:
     jobs = tables.jobs
-    groups = [jobs.c.stage] if batch_ids is None else [jobs.c.stage, jobs.c.batch_id]
+    groups = [jobs.c.stage] if awaited is None else [*jobs.c["stage", "owner", "batch_id"]]
     counts = (
         select(func.count(), *groups).where(~set_aside(), jobs.c.urgency <= least).group_by(*groups)
     )
     owed: Counter[Stage] = Counter()
     with library.catalog.reading() as connection:
-        for count, stage, *batch in connection.execute(counts):
-            if batch_ids is None or batch[0] is None or batch[0] in batch_ids:
+        for count, stage, *whose in connection.execute(counts):
+            if awaited is None or tuple(whose) in awaited:
                 owed[Stage(stage)] += count
         if facts.get(connection, "model") is None and not owed.keys() - {Stage.RANK, Stage.TEACH}:
             owed.clear()  # These wait for a model that is not owed this urgently.

@@ -1,6 +1,6 @@
-"""A photo's size, date and keywords, from the file, its companions and its listing."""
+"""A photo's size, date and keywords, from the file and its companions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,15 +22,11 @@ _MEDIA_TYPES = {"raw": "image/x-dcraw"}
 def describe(candidate: Candidate) -> Description:
     with open_photo(candidate.path) as (_, header):
         found = _Findings(faults=header.faults)
-        if listing := candidate.listing:
-            found.keywords += listing.keywords
-            found.removed += listing.removed
-            found.captured.append(listing.taken)
         # In the order in which their dates are trusted: a sidecar holds corrections, and a
         # service knows less of the wall clock than the camera does.
         for sidecar in (each for each in candidate.companions if each.suffix.lower() == ".xmp"):
             found.read_sidecar(sidecar)
-        found.read_embedded(header)
+        found.read_embedded(header, candidate.listing.keywords if candidate.listing else ())
         for record in (each for each in candidate.companions if each.suffix.lower() == ".json"):
             found.read_service(record)
 
@@ -61,7 +57,7 @@ class _Findings:
             said.take(xmp.parse_leniently(file.read(xmp.MAX_XMP_BYTES + 1)))
         self._take(said)
 
-    def read_embedded(self, header: Header) -> None:
+    def read_embedded(self, header: Header, listed: Sequence[Keyword]) -> None:
         said = xmp.Xmp()
         for packet in header.xmp:
             if packet.strip(b"\0 \r\n"):
@@ -71,7 +67,7 @@ class _Findings:
         with self._trying("its IPTC block"):
             records = iptc.read_records(header.iptc)
             known = said.flat + [path.rpartition("|")[2] for path in said.paths["|"]]
-            known += [keyword.name for keyword in self.keywords]
+            known += [keyword.name for keyword in (*listed, *self.keywords)]
             said.flat += iptc.keywords(records, known[:MAX_KEYWORDS])
             said.captured.append(iptc.created(records))
         self.captured += [wall_clock(header.tags.get(Base.DateTimeOriginal)), header.taken]

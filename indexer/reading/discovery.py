@@ -1,6 +1,5 @@
 """Finding the photos behind the paths that a user names."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -11,7 +10,7 @@ from indexer.reading import formats
 from indexer.reading.companions import Companions, is_export_record
 from indexer.reading.folders import Folder, Folders
 from indexer.reading.formats import split_name
-from indexer.reading.records import Candidate, Listing, Notice, Problem, Skipped
+from indexer.reading.records import Candidate, Listing, Notice, Problem, Skipped, sign
 
 Found = Candidate | Problem | Notice | Skipped
 
@@ -142,10 +141,8 @@ class _Search:
                 continue  # reading it will tell the user what is wrong
         # Tagging tools can keep a file's size and restore its mtime. They cannot restore ctime.
         state = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses]
-        said = ascii((state, listing and listing.statement))
-        signature = hashlib.blake2b(said.encode(), digest_size=12).hexdigest()
         modified = max([mtime for _, mtime, _ in state]) / 1e9
-        return Candidate(path, companions, signature, modified, listing)
+        return Candidate(path, companions, sign(state), modified, listing)
 
 
 def _may_be_photo(path: Path, suffix: str) -> bool:

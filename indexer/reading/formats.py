@@ -37,7 +37,7 @@ _SIGNATURE = re.compile(
     re.DOTALL,
 )
 
-RAW_NEEDS_EXTRA = "RAW files need the raw extra: pip install 'tagrank[raw]'"
+RAW_NEEDS_EXTRA = "RAW files need the raw extra: pip install '.[raw]' in Tagrank's folder"
 
 
 def format_of(start: bytes) -> str | None:

@@ -1,5 +1,6 @@
 """What reading reports about files."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -27,14 +28,14 @@ class Listing:
     taken: datetime | None = None
     keywords: tuple[Keyword, ...] = ()
     removed: tuple[str, ...] = ()
-    shared: bool = False
+    shared: bool | None = None
     dropped: tuple[str, ...] = ()  # file keywords taken off without being called wrong
 
     @property
-    def statement(self) -> tuple[object, ...]:
-        """What it says, wherever it stands."""
+    def signature(self) -> str:
+        """Changes with what it says, wherever it stands."""
         keywords = [(keyword.name, *keyword.parents) for keyword in self.keywords]
-        return self.owner, str(self.taken), keywords, self.removed, self.shared, self.dropped
+        return sign((str(self.taken), keywords, self.removed, self.shared, self.dropped))
 
     def joined(self, later: "Listing") -> "Listing":
         """With a later row about the same photo."""
@@ -43,7 +44,7 @@ class Listing:
             taken=self.taken or later.taken,
             keywords=tuple(dict.fromkeys(self.keywords + later.keywords)),
             removed=tuple(dict.fromkeys(self.removed + later.removed)),
-            shared=self.shared or later.shared,
+            shared=later.shared if self.shared is None else self.shared,
             dropped=tuple(dict.fromkeys(self.dropped + later.dropped)),
         )
 
@@ -54,7 +55,7 @@ class Candidate:
 
     path: Path  # absolute
     companions: tuple[Path, ...] = ()  # its XMP sidecars and Takeout or Flickr JSON
-    signature: str = ""  # changes with the file, a companion, or what the listing says
+    signature: str = ""  # changes with the file or a companion
     modified: float = 0.0  # the newest mtime of the file and its companions
     listing: Listing | None = None
 
@@ -84,7 +85,7 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Description:
-    """What a photo, its companions and its listing say together."""
+    """What a photo and its companions say together."""
 
     width: int  # upright
     height: int
@@ -92,5 +93,9 @@ class Description:
     taken: datetime | None  # the wall clock at capture, without a zone
     keywords: tuple[Keyword, ...]
     warnings: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()  # tags that the listing or a sidecar says the owner removed
+    removed: tuple[str, ...] = ()  # tags that a sidecar says the owner removed
     complete: bool = True  # False when a sidecar or a metadata block could not be read
+
+
+def sign(state: object) -> str:
+    return hashlib.blake2b(ascii(state).encode(), digest_size=12).hexdigest()

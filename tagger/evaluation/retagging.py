@@ -136,7 +136,7 @@ def _retrieve(
     random = np.random.default_rng(0)
     for rows, similarity in zip(batches, graphs, strict=True):
         lexicon = np.flatnonzero(typed[rows].any(axis=0))
-        cells = np.ix_(rows, lexicon)
+        cells = np.ix_(np.array(rows), lexicon)
         allowed = typed[cells] | (setting == "B")
         scores = rivals.score(rows, lexicon, allowed, similarity)
         for name, each in (scores | {_CHANCE: random.random(allowed.shape)}).items():

@@ -43,11 +43,13 @@ class Rivals:
         self, rows: list[int], lexicon: Integers, allowed: Booleans, similarity: Floats
     ) -> dict[str, Floats]:
         """By method, (M, K) for one batch and its lexicon. A photo may have its `allowed` tags."""
-        cells = np.ix_(rows, lexicon)
+        cells = np.ix_(np.array(rows), lexicon)
         scores = {name: each[cells] for name, each in self._scores.items()}
         proximity = self._proximity[np.ix_(lexicon, lexicon)]
         scores[REFINED] = refine(scores[AUGMENTED], similarity, proximity)
-        scores[LIMITED] = refine(scores[AUGMENTED], *map(limit_degree, (similarity, proximity)))
+        scores[LIMITED] = refine(
+            scores[AUGMENTED], limit_degree(similarity), limit_degree(proximity)
+        )
         scores[KDE_RW] = walked = np.zeros(allowed.shape)
         for row, density, own in zip(walked, self._densities[cells], allowed, strict=True):
             if own.any():

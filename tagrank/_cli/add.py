@@ -23,7 +23,7 @@ def add(paths: tuple[Path, ...], owner: str | None, reference: bool) -> None:
             changed = intake.select_changed(find(library, paths))
             with progress_bar("Reading", len(changed)) as bar:
                 intake.register(changed, bar.update)
-            finish_with_progress(library, intake.awaited_batches())
+            finish_with_progress(library, intake.batch_ids)
         except KeyboardInterrupt:
             click.echo("Stopped. Nothing is lost: the same command goes on from here.", err=True)
             sys.exit(130)

@@ -24,6 +24,7 @@ Naming = Literal["auto", "full", "stem"]
     default="jsonl",
     help="JSON lines or CSV on standard output, or XMP sidecars beside the photos.",
 )
+@click.option("--owner", metavar="NAME", help="Only this owner's photos.")
 @click.option("--dry-run", is_flag=True, help="Only list the sidecars that would change.")
 @click.option(
     "--naming",
@@ -31,14 +32,14 @@ Naming = Literal["auto", "full", "stem"]
     default="auto",
     help="Name new sidecars photo.jpg.xmp (full) or photo.xmp (stem).",
 )
-def export(kind: str, dry_run: bool, naming: Naming) -> None:
+def export(kind: str, owner: str | None, dry_run: bool, naming: Naming) -> None:
     """Write out every photo's tags."""
     from indexer.operations import exporting
 
     if kind != "xmp" and (dry_run or naming != "auto"):
         raise click.UsageError("--dry-run and --naming go with --format xmp.")
     with open_library() as library:
-        photos = exporting.export(library)
+        photos = exporting.export(library, owner)
         if kind == "xmp":
             _write_sidecars(photos, dry_run, naming)
         elif kind == "csv":
@@ -52,12 +53,16 @@ def export(kind: str, dry_run: bool, naming: Naming) -> None:
 
 
 def _write_sidecars(photos: Iterable["Exported"], dry_run: bool, naming: Naming) -> None:
-    from indexer.operations.exporting import merged_by_file
+    from indexer.operations.exporting import by_file
     from indexer.writing.sidecars import UnwritableSidecar, write_sidecar
 
     counts = Counter(created=0, updated=0, unchanged=0, failed=0)
-    for path, tags in merged_by_file(photos).items():
+    for path, owners in by_file(photos).items():
         try:
+            # Each of them would read the others' words back as their own.
+            if len(owners) > 1:
+                raise UnwritableSidecar(f"{' and '.join(owners)} own it. Choose with --owner.")
+            [tags] = owners.values()
             sidecar, change = write_sidecar(path, *tags, dry_run=dry_run, naming=naming)
         except UnwritableSidecar as error:
             click.echo(one_line(f"{path}: {error}"), err=True)

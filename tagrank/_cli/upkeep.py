@@ -12,6 +12,7 @@ from tagrank._cli.common import counted, finish_with_progress, one_line, open_li
 
 if TYPE_CHECKING:
     from indexer.library import Library
+    from indexer.operations.backups import Copied
 
 
 @click.command()
@@ -55,7 +56,7 @@ def backup(folder: Path) -> None:
     from indexer.operations.backups import back_up
 
     with open_library() as library:
-        click.echo(f"Backed up {counted(back_up(library, folder), 'photo')}.", err=True)
+        _report("Backed up", back_up(library, folder))
 
 
 @click.command()
@@ -65,12 +66,19 @@ def restore(folder: Path) -> None:
     from indexer.operations import backups
 
     with open_library() as library:
-        count = backups.restore(library, folder)
+        copied = backups.restore(library, folder)
         if library.broker:
             library.wake()
         else:
             finish_with_progress(library)
-    click.echo(f"Restored {counted(count, 'photo')}.", err=True)
+    _report("Restored", copied)
+
+
+def _report(done: str, copied: "Copied") -> None:
+    click.echo(f"{done} {counted(copied.photos, 'photo')}.", err=True)
+    if missing := copied.missing_uploads:
+        lacking = counted(len(missing), "uploaded file")
+        raise Unavailable(f"{lacking} could not be found, such as {one_line(missing[0])}")
 
 
 @click.command()

@@ -29,7 +29,7 @@ def assert_whole(library, stored):
     finish_work(library)
     ann, accounts = Browser(library, "ann"), Accounts(library)
     id = id_of(library, "a.jpg")
-    assert typed(library, id) == ["Año", "Lisbon", "Oma", "Places"]
+    assert typed(library, id) == ["Año", "Lisbon", "Oma", "Places", "Summer"]
     assert ann.photo(id).removed == ["Blurry"]
     assert found(library, "Lisbon taken:2019-07-01", "ann") == ["a.jpg"]
     assert found(library, "", "bob") == ["cat0.jpg", "dog0.jpg"]

@@ -14,7 +14,7 @@ from indexer.library import Library
 from indexer.settings import Settings
 from tagrank._cli import main
 from tests.conftest import environment
-from tests.scenes import id_of, save
+from tests.scenes import id_of, save, sidecar
 from tests.waiting import eventually
 
 
@@ -127,6 +127,24 @@ def test_a_dry_run_writes_nothing(tagrank, tmp_path):
         Editor(library, None).tag([1], add=["Oma"])
     assert "created" in tagrank("export", "--format", "xmp", "--dry-run").stdout
     assert [path.name for path in (tmp_path / "photos").iterdir()] == ["a.jpg"]
+
+
+def test_a_sidecar_never_mixes_two_owners_tags(tagrank, tmp_path):
+    path = save(tmp_path / "photos/a.jpg")
+    for owner in ("Ann", "Bob"):
+        (manifest := tmp_path / f"{owner}.csv").write_text(f"path,tags\n{path},word of {owner}")
+        tagrank("add", manifest, "--owner", owner)
+    assert "Ann and Bob own it" in tagrank("export", "--format=xmp", status=1).stderr
+    tagrank("export", "--format=xmp", "--owner=Bob")
+    written = sidecar(path).read_text(encoding="utf-8")
+    assert "word of Bob" in written
+    assert "word of Ann" not in written
+
+
+def test_a_wrong_encoder_is_named_and_changes_nothing(tagrank, folder):
+    tagrank("add", folder)
+    assert str(folder) in tagrank("add", folder, status=1, TAGRANK_ENCODER=str(folder)).stderr
+    assert "owed" not in tagrank("status", TAGRANK_ENCODER=None).stdout
 
 
 def test_backup_restore_reindex_and_doctor(tagrank, folder, tmp_path):

@@ -18,7 +18,15 @@ _SHAPES = [(1, 2), (9, 16), (2, 3), (3, 4), (1, 1), (5, 4), (4, 3), (3, 2), (16,
 def install(app: Flask) -> None:
     for wording in (counted, day, percent, quote, shape, signed):
         app.add_template_filter(wording)
-    for each in (here, image_url, is_mine, search_url, viewer, identity.csrf_token, identity.library_mark):
+    for each in (
+        here,
+        image_url,
+        is_mine,
+        search_url,
+        viewer,
+        identity.csrf_token,
+        identity.library_mark,
+    ):
         app.add_template_global(each)
     app.context_processor(lambda: {"admitted": "user" in g, "user": g.get("user")})
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

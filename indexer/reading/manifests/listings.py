@@ -18,7 +18,7 @@ Fields = dict[str, list[Any]]
 
 _owner = lru_cache(maxsize=256)(owner_name)
 _YES = {"true", "yes", "y", "x", "1"}
-_NO = {"false", "no", "n", "0", ""}
+_NO = {"false", "no", "n", "0"}
 
 
 def to_listings(
@@ -70,9 +70,10 @@ def _text(fields: Fields, field: str) -> str:
     return value or ""
 
 
-def _shared(fields: Fields) -> bool:
+def _shared(fields: Fields) -> bool | None:
     value = fields.get("shared", [None])[0]
-    answer = str(value or "").strip().lower()
+    if value is None or not (answer := str(value).strip().lower()):
+        return None
     if answer not in _YES and answer not in _NO:
         raise ValueError("“shared” must be true or false")
     return answer in _YES

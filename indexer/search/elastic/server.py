@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import ssl
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -102,7 +103,12 @@ class Server:
             if not self._ca_certs.is_file():
                 raise unavailable("the file TAGRANK_SEARCH_CA_CERTS does not exist")
             node = node.replace(ca_certs=str(self._ca_certs))
-        return Urllib3HttpNode(node)
+        connection = Urllib3HttpNode(node)
+        if node.ca_certs and connection.pool:
+            # Python 3.13 refuses the authorities that Elasticsearch generated before 2025,
+            # which do not state their key's usage.
+            connection.pool.conn_kw["ssl_context"].verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return connection
 
 
 def _read_address(url: str) -> NodeConfig:

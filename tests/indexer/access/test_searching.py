@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.searching import Searcher
 from indexer.library import Library
@@ -90,3 +91,20 @@ def test_another_owner_learns_nothing_until_the_batch_is_shared(either_library):
     assert [count.name for count in bob.complete("secret")] == ["Secret Cove"]
     Editor(library, "ann").share(batch, False)
     assert bob.search("secret cove").total == 0
+
+
+def test_a_private_word_that_is_inferred_on_a_shared_photo_stays_private(library):
+    for scene in ("forest", "street", "kitchen"):
+        upload(library, "ann", scene)
+    for take in range(3):
+        upload(library, "ann", "beach", take, ["Secret Cove"])
+    id = upload(library, "ann", "beach", 3, ["Holiday"])
+    finish_work(library)
+    Editor(library, "ann").share(Browser(library, "ann").photo(id).photo.batch, True)
+    assert "beach3.jpg" in found(library, "Secret Cove", "ann")
+
+    bob = Searcher(library, "bob")
+    assert [tag.name for tag in Browser(library, "bob").photo(id).tags] == ["Holiday"]
+    assert [count.name for count in bob.facets("").tags] == ["Holiday"]
+    assert bob.complete("secret") == []
+    assert bob.search("secret covr").did_you_mean is None

@@ -98,6 +98,35 @@ def test_renumbered_files_keep_their_own_corrections(library, folder):
     assert len(rows(library)) == 3
 
 
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_deleted_photos_tags_do_not_pass_to_the_one_that_takes_its_name(library, folder, dated):
+    first, second = (
+        save(folder / f"{n}.jpg", taken=dated and f"2020-05-01 08:00:0{n}") for n in (1, 2)
+    )
+    add(library, folder)
+    deleted, kept = id_of(library, "1.jpg"), id_of(library, "2.jpg")
+    Editor(library, None).tag([deleted], add=["Oma"])
+    second.replace(first)
+    add(library, folder)
+    assert id_of(library, "1.jpg") == kept
+    assert (typed(library, kept), typed(library, deleted)) == ([], ["Oma"])
+    assert [row["path"] for row in rows(library)].count(str(first)) == 1
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_two_copies_that_get_the_same_edit_are_one_photo_again(library, folder, together):
+    for name in "ab":
+        save(folder / f"{name}.jpg", "beach", 0, taken="2020-05-01 08:00:00")
+    add(library, folder)
+    Editor(library, None).tag([rows(library)[0]["id"]], add=["Oma"])
+    for name in "ab":
+        save(folder / f"{name}.jpg", "beach", 1, taken="2020-05-01 08:00:00")
+        if name == "b" or not together:
+            add(library, folder)
+    [row] = rows(library)
+    assert typed(library, row["id"]) == ["Oma"]
+
+
 def test_a_keyword_removed_from_a_sidecar_goes_but_typed_tags_stay(either_library, folder):
     path = save(folder / "a.jpg", tags=["Lisbon", "Porto"])
     add(either_library, folder)

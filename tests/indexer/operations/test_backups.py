@@ -17,10 +17,10 @@ def test_a_backup_restores_into_either_database(either_library, settings, tmp_pa
         add(old, save(tmp_path / "a.jpg", tags=["Lisbon"]))
         id = upload(old, "ann", "dog", tags=["Rex"])
         Editor(old, "ann").tag([id], remove=["wolf"])
-        assert back_up(old, tmp_path / "backup") == 2
+        assert back_up(old, tmp_path / "backup") == (2, [])
 
     new = either_library
-    assert restore(new, tmp_path / "backup") == 2
+    assert restore(new, tmp_path / "backup") == (2, [])
     finish_work(new)
     assert found(new, "Lisbon OR Rex") == ["a.jpg", "dog0.jpg"]
     photo = Browser(new, "ann").photo(id)
@@ -32,7 +32,7 @@ def test_a_backup_restores_into_either_database(either_library, settings, tmp_pa
 
     back_up(new, tmp_path / "again")
     with Library(replace(settings, library=tmp_path / "third")) as third:
-        assert restore(third, tmp_path / "again") == 3
+        assert restore(third, tmp_path / "again") == (3, [])
         assert typed(third, id) == ["Rex"]
 
 
@@ -45,3 +45,11 @@ def test_nothing_is_overwritten(library, tmp_path):
         restore(library, tmp_path / "backup")
     with pytest.raises(Refused, match="no backup"):
         restore(library, tmp_path)
+
+
+def test_an_upload_that_is_missing_is_reported(library, tmp_path):
+    paths = [Browser(library, None).photo(upload(library, None, s)).photo.path for s in "ab"]
+    Editor(library, None).trash([2])
+    for path in paths:
+        path.unlink()
+    assert back_up(library, tmp_path / "backup").missing_uploads == paths[:1]

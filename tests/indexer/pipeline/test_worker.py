@@ -6,8 +6,8 @@ import pytest
 from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
-from indexer.catalog import facts, jobs
-from indexer.catalog.jobs import Stage, Urgency
+from indexer.catalog import facts, jobs, statements
+from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.intake.adding import Intake, find
 from indexer.library import Library
@@ -132,3 +132,40 @@ def test_a_celery_worker_tags_what_add_registers(site_settings, celery_worker, a
         assert add(library, album).added == 40
         assert state(library, id_of(library, "rex0.jpg")) == "tagged"
         assert compare_index(library) == set()
+
+
+def test_add_does_not_wait_for_another_owners_work(site_settings, tmp_path):
+    path = save(tmp_path / "a.jpg")
+    with Library(replace(site_settings, broker_url=None)) as library:
+        add(library, path)
+        id = upload(library, "bob", "dog", tags=["Rex"])
+        finish_work(library)
+        with library.catalog.writing() as connection:
+            jobs.owe(connection, Stage.TEACH, [Owed('["bob", "rex"]', "bob")], Urgency.IMPORT)
+            statements.owe_ranking(connection, [id], Urgency.IMPORT)
+    with Library(site_settings) as library:
+        intake = Intake(library)
+        assert intake.select_changed(find(library, [path])) == []
+        finish_work(library, intake.batch_ids, report=lambda owed: pytest.fail(f"awaits {owed}"))
+        assert Monitor(library, None).status().queue == {"rank": 1, "teach": 1}
+
+
+def test_training_waits_while_every_photo_is_in_the_trash(library):
+    id = upload(library, None, "dog", tags=["Rex"])
+    Editor(library, None).trash([id])
+    finish_work(library)
+    assert Monitor(library, None).status().failed == 0
+    Editor(library, None).restore([id])
+    finish_work(library)
+    assert state(library, id) == "tagged"
+
+
+def test_an_edit_whose_file_was_away_is_encoded_by_the_next_add(library, tmp_path):
+    add(library, path := save(tmp_path / "drive/a.jpg"))
+    intake = Intake(library)
+    intake.register(intake.select_changed(find(library, [save(path, take=1)])))
+    path.parent.rename(tmp_path / "unplugged")
+    finish_work(library)
+    assert Monitor(library, None).status().failed == 1
+    (tmp_path / "unplugged").rename(path.parent)
+    assert add(library, path).failed == []

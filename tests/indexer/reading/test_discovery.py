@@ -75,7 +75,7 @@ def test_raw_files_without_the_extra_get_one_notice(tmp_path, monkeypatch):
     put(tmp_path / "b.cr3")
     assert names(tmp_path, Skipped) == ["a.NEF", "b.cr3"]
     (notice,) = messages(tmp_path)
-    assert "tagrank[raw]" in notice
+    assert "raw extra" in notice
 
 
 @pytest.mark.parametrize(

@@ -189,7 +189,9 @@ def upgrade() -> None:
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("photo_id", sa.Integer(), nullable=True),
         sa.Column("path", sa.LargeBinary(), nullable=False),
+        sa.Column("manifest", sa.LargeBinary(), nullable=True),
         sa.Column("signature", sa.Text(), nullable=False),
+        sa.Column("taken", sa.DateTime(), nullable=True),
         sa.Column("keywords", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["photo_id"], ["photos.id"], name="sources_to_photos", ondelete="CASCADE"

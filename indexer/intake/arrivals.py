@@ -1,0 +1,40 @@
+"""A file that has been read, on its way into the catalog."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from indexer.catalog.batches import Origin
+from indexer.reading.dates import most_trusted
+from indexer.reading.records import Description, Listing
+
+
+@dataclass(frozen=True)
+class Arrival:
+    owner: str
+    path: Path
+    name: str
+    signature: str
+    digest: str
+    description: Description
+    # The batch for a photo without a date.
+    fallback: Origin
+    listing: Listing | None = None
+    reference: bool = False
+
+    @property
+    def taken(self) -> datetime | None:
+        return most_trusted([self.listing.taken if self.listing else None, self.description.taken])
+
+
+def location_of(path: Path, manifest: Path | None = None) -> str:
+    """A key of fixed length for a file, or for its row in a manifest."""
+    both = os.fsencode(path) + b"\0" + os.fsencode(manifest or "")
+    return hashlib.blake2b(both, digest_size=16).hexdigest()
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
