@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from indexer.search.interface import Document
-from tagger.ranking import RankedTag, Ranking
+from tagger.ranking import CONFIDENT, RankedTag, Ranking
 
 BLOCK = 1000
 DEPTH = 100
@@ -35,8 +35,8 @@ def block(number, version=1):
 
 def _ranking(keys, random):
     typed, confident = random.integers([0, 3], [5, 14]).tolist()
-    confidences = random.random(len(keys)) / 2
-    confidences[:confident] += 0.5
+    confidences = random.uniform(0, CONFIDENT - 0.01, len(keys))
+    confidences[:confident] = random.uniform(CONFIDENT, 1, confident)
     confidences[:typed] = 1
     confidences = np.sort(confidences)[::-1].tolist()
     sources = ["owner"] * typed + ["visual"] * (len(keys) - typed)

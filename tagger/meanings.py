@@ -47,6 +47,11 @@ class Meanings:
     def unseen(self) -> Booleans:
         return self.occasion & ~self.descriptive
 
+    @property
+    def opaque(self) -> Booleans:
+        """The word itself says nothing of which photos have it."""
+        return ~self.occasion & ~self.descriptive
+
 
 @dataclass(frozen=True)
 class Language:

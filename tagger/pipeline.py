@@ -66,6 +66,8 @@ class Tagger:
         self._columns = {key: column for column, key in enumerate(uses)}
         self._learned = {key: self._columns[key] for key in learned}
         self._learned_columns = np.array(list(self._learned.values()), int)
+        opaque = model.learned.meanings.opaque if model.learned else np.zeros(0, bool)
+        self._opaque_columns = self._learned_columns[opaque]
         self._private = np.isin(np.arange(len(uses)), [self._columns[k] for k in model.private])
         self._teacher = Teacher(self._interpreter, model.likeness, uses, self._without)
         counts = np.array(list(uses.values()))
@@ -183,6 +185,7 @@ class Tagger:
                 words = list(dict.fromkeys([*self._learned, *keys]))
                 preferred = personalize(photos, votes, history, words, self._community)
                 sheet.personal[:, sheet.columns(words)] = preferred
+                sheet.presume(np.setdiff1d(self._opaque_columns, sheet.columns(keys)))
             self._teacher.teach(sheet, Statements.of(history, keys), names)
 
         foreign = sheet.widened(self._private, False)

@@ -14,6 +14,7 @@ DEPTH = 100
 # The length of each stage's own list.
 LEADING = 12
 _NEGLIGIBLE = 1e-3
+_PRESUMED_AT_MOST = 0.5
 _SOURCES: tuple[Source, ...] = get_args(Source)
 
 
@@ -46,6 +47,10 @@ class Sheet:
             credited, _SOURCES.index(source), self._source[:, columns]
         )
         self.confidence[:, columns] = np.maximum(before, confidence)
+
+    def presume(self, columns: Integers) -> None:
+        """Where the pixels say little, the personalized score makes a tag possible, never sure."""
+        self.raise_to(columns, _PRESUMED_AT_MOST * self.personal[:, columns].clip(0, 1), "personal")
 
     def withhold(self, rows: int | slice, columns: Integers) -> None:
         for scores in (self.confidence, self.afsvm, self.refined, self.personal):

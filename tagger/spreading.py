@@ -84,7 +84,7 @@ def _repeats(looks: Floats, has: Booleans, meanings: Meanings) -> Floats:
 def _by_kind(repeats: Floats, meanings: Meanings) -> Floats:
     """For each tag, one batch's `repeats` of all the tags of its kind."""
     pooled = np.zeros_like(repeats)
-    for kind in (meanings.occasion, ~meanings.occasion & ~meanings.descriptive):
+    for kind in (meanings.occasion, meanings.opaque):
         total = repeats[:, kind].sum(axis=1, keepdims=True)
         pooled[:, kind] = total / max(total[1, 0] / _WEIGHT, 1)
     return pooled

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.special import expit, logit
 
-from tagger.arrays import Floats
+from tagger.arrays import Booleans, Floats
 from tagger.examples import Examples
 from tagger.habits import PRIOR_WEIGHTS
 from tagger.likeness import Likeness
@@ -42,6 +42,7 @@ class Teacher:
             sheet.raise_to(columns, carried.confidence, "batch")
         habitual = _habitual(sheet.personal[:, columns], history, meanings, examples)
         sheet.raise_to(columns, habitual, "personal")
+        sheet.presume(columns[self._unjudged(history, meanings, examples)])
         if "examples" not in self.without:
             sheet.raise_to(columns, self._taught(seen, history, meanings, examples), "visual")
             sheet.confidence[:, columns] *= examples.spared()
@@ -53,6 +54,12 @@ class Teacher:
             features_of(sheet.photos), keys, meanings.directions[new]
         )
         sheet.raise_to(sheet.columns(keys), expit(log_odds), "visual")
+
+    def _unjudged(self, history: Statements, meanings: Meanings, examples: Examples) -> Booleans:
+        """The tags that neither their text nor their examples tell how to see."""
+        # Features without a text tower are too weak to judge by one example.
+        enough = history.counts >= (1 if self.interpreter.built_in else 2)
+        return meanings.opaque & ~(enough & (examples.coherence > _PARTICULAR))
 
     def _taught(
         self, seen: Floats, history: Statements, meanings: Meanings, examples: Examples

@@ -1,12 +1,14 @@
 """What every source of features provides."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
-from PIL.Image import Image
 
 from tagger.arrays import Floats
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class EncoderError(Exception):
@@ -35,7 +37,7 @@ class Encoder(Protocol):
     @property
     def text(self) -> TextTower | None: ...
 
-    def prepare(self, image: Image) -> NDArray[Any]:
+    def prepare(self, image: "Image") -> NDArray[Any]:
         """The model's input for an upright RGB image. Safe to call from several threads."""
 
     def encode(self, prepared: Sequence[NDArray[Any]]) -> Floats:

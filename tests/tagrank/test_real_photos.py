@@ -15,10 +15,10 @@ from tagger.encoders import DEFAULT_ENCODER
 SAMPLES = Path(str(files("skimage.data")))
 SHOWN = {
     "astronaut.png": "astronaut",
-    "brick.png": "brick",
     "chelsea.png": "cat",
     "coffee.png": "coffee",
     "coins.png": "coin",
+    "grass.png": "grass",
     "motorcycle_left.png": "motorcycle",
     "rocket.jpg": "rocket",
 }

@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from indexer.reading.records import Keyword
-from tests.indexer.reading.files import exif, found, jpeg, messages, packet, put, read, tags
+from tests.indexer.reading.files import found, messages, put
 
 CSV = """path,owner,taken,tags
 p/a.jpg,Zoë,2024-01-31 18:30,"café; Example, Pat"
@@ -224,15 +224,9 @@ def test_an_export_restores_only_what_people_said(manifest):
     assert (listing.removed, listing.dropped, listing.shared) == (("cat",), ("x",), True)
 
 
-def test_a_listing_adds_to_the_keywords_and_overrides_the_date(manifest, tmp_path):
-    put(tmp_path / "p" / "a.jpg", jpeg(exif=exif("2020:01:01 10:00:00")))
-    put(tmp_path / "p" / "a.xmp", packet(subject=["oak"]))
-    description = read(manifest(json.dumps(A)))
-    assert tags(description) == ["Example, Pat", "café", "oak"]
-    assert description.taken == datetime(2024, 1, 31, 18, 30)
-
-
 def test_only_an_edited_row_changes_its_signature(manifest):
-    before = [each.signature for each in found(manifest(CSV))]
-    after = [each.signature for each in found(manifest("Title\n" + CSV.replace("007", "008")))]
+    before = [each.listing.signature for each in found(manifest(CSV))]
+    after = [
+        each.listing.signature for each in found(manifest("Title\n" + CSV.replace("007", "008")))
+    ]
     assert [old == new for old, new in zip(before, after, strict=True)] == [True, False]

@@ -30,7 +30,7 @@ def matches(query, photo, possible):
 
 
 def shown(tag):
-    return tag.source == "owner" or tag.confidence >= 0.5
+    return tag.source == "owner" or tag.confidence >= 0.7
 
 
 def measure(query, photo, possible):

@@ -24,7 +24,7 @@ def library(opener, url):
     photos = [
         photo(1, "beach", "dog", taken=datetime(2019, 7, 14)),
         photo(2, "dog", "beach", "café", ("cat", 0.3), taken=datetime(2021, 1, 1)),
-        photo(3, ("dog", 0.6), "menu", shared=True, owner="Zoë", taken=datetime(2019, 1, 1)),
+        photo(3, ("dog", 0.7), "menu", shared=True, owner="Zoë", taken=datetime(2019, 1, 1)),
         photo(4, ("dog", 0.9), "man", owner="Zoë"),
         photo(5, ("dog", 0.9), ("cat", 0.8), owner="Zoë"),
         photo(6, ("dog", 0.1), owner="zoe"),
@@ -37,7 +37,7 @@ def test_order_is_by_rank_then_length_then_confidence_then_id(library):
     assert library.search(request("dog")).hits == [
         (4, -0.5, 0.9),
         (5, -0.5, 0.9),
-        (3, -0.5, 0.6),
+        (3, -0.5, 0.7),
         (2, -0.75, 1.0),
         (1, -1.5, 1.0),
     ]

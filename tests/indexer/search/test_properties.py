@@ -25,7 +25,7 @@ def random_photo(rng, id, version):
     # Short lists make scores from different lengths tie or cross. Long ones reach the limit.
     length = rng.choice([0, 1, 2, 2, 3, 3, 4, 6, 6, 9, 100, 254, 255])
     keys = [*TAGS, *(f"filler {i}" for i in range(length - len(TAGS)))]
-    confidences = [0.0, 0.2, 0.4999, 0.49999, 0.5, 0.75, 0.7501, 1.0]
+    confidences = [0.0, 0.2, 0.6999, 0.69999, 0.7, 0.75, 0.7501, 1.0]
     tags = [
         key if rng.random() < 0.2 else (key, rng.choice(confidences))
         for key in rng.sample(keys, length)
