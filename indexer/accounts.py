@@ -12,7 +12,7 @@ from typing import Literal
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from indexer.catalog.tables import login_attempts, tokens, users
+from indexer.catalog.tables import login_attempts, photos, tokens, users
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.errors import Forbidden, NotFound, Refused
 from indexer.library import Library
@@ -63,7 +63,15 @@ class Accounts:
             rows = db.execute(select(users.c.name, users.c.admin).order_by(users.c.name))
             return [User(*row) for row in rows]
 
-    def add(self, name: str, password: str, *, admin: bool = False, first: bool = False) -> User:
+    def add(
+        self,
+        name: str,
+        password: str,
+        *,
+        admin: bool = False,
+        first: bool = False,
+        may_own_photos: bool = True,
+    ) -> User:
         """The first user is an administrator, and takes over the photos that have no owner.
 
         With `first`, any other user is refused, so that two set-ups cannot both succeed.
@@ -75,6 +83,8 @@ class Accounts:
                 raise Forbidden("The first account has been made already.")
             if _folded(name) in taken:
                 raise Refused(f"There is a user named {name} already.")
+            if not may_own_photos and db.scalar(select(photos.c.id).filter_by(owner=name).limit(1)):
+                raise Refused(f"{name} owns photos, so only `tagrank user add` can make this user.")
             user = User(name, admin or not taken)
             db.execute(
                 insert(users).values(

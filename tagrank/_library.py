@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from more_itertools import always_iterable
+from more_itertools import always_iterable, chunked
 
 from indexer import library, settings
 from indexer.errors import Refused
@@ -108,14 +108,14 @@ class Library:
         remove: str | Iterable[str] = (),
     ) -> None:
         """Add and remove tags as their owner would, and wait until other photos have learned."""
-        from indexer.access.editing import Editor
+        from indexer.access.editing import MAX_CORRECTIONS, MAX_PHOTOS, Editor
         from indexer.catalog.jobs import Urgency
         from indexer.pipeline.waiting import finish_work
 
-        ids = set(always_iterable(photo_ids))
-        Editor(self._library, None).tag(
-            ids, add=always_iterable(add), remove=always_iterable(remove)
-        )
+        added, removed = list(always_iterable(add)), list(always_iterable(remove))
+        at_once = min(MAX_PHOTOS, MAX_CORRECTIONS // (len(added + removed) or 1)) or 1
+        for ids in chunked(set(always_iterable(photo_ids)), at_once):
+            Editor(self._library, None).tag(ids, add=added, remove=removed)
         finish_work(self._library, least=Urgency.WAITED_FOR)
 
     def export(self) -> Iterator[dict[str, Any]]:

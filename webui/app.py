@@ -4,10 +4,11 @@ from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import IntegerConverter, Map
 
+from indexer.access.records import MAX_ID
 from indexer.library import Library
 from webui import api, assets, errors, guards, identity, operations, pages
 from webui.context import Site
-from webui.limits import MAX_BODY_BYTES, MAX_FORM_PARTS, MAX_ID
+from webui.limits import MAX_BODY_BYTES, MAX_FORM_PARTS
 from webui.settings import WebSettings
 
 

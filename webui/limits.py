@@ -1,6 +1,5 @@
 """What one request may ask for. The library has limits of its own on queries, edits and files."""
 
-MAX_ID = 2**31 - 1
 MAX_PAGE = 200
 MAX_TEXT = 4096
 MAX_BODY_BYTES = 2**20

@@ -8,9 +8,9 @@ from marshmallow import Schema, ValidationError, fields, validate
 from webargs.flaskparser import FlaskParser
 from werkzeug.datastructures import CombinedMultiDict
 
-from indexer.access.records import Sort
+from indexer.access.records import MAX_ID, Sort
 from indexer.errors import Refused
-from webui.limits import MAX_ID, MAX_TEXT
+from webui.limits import MAX_TEXT
 
 
 def _storable(text: str) -> None:
@@ -44,7 +44,12 @@ class SortedQuery(Query):
 
 
 class IdCursor(Schema):
-    cursor = Id(load_default=None)
+    # Described as text, so that what a cursor holds can change.
+    cursor = fields.Function(
+        deserialize=Id().deserialize,
+        load_default=None,
+        metadata={"type": "string", "description": "The `cursor` of the page before."},
+    )
 
 
 class TagName(Schema):

@@ -44,7 +44,7 @@ class Browser(Viewing):
             listed = {tag.key for tag in tags[id]}
             unlisted = [key for key in statements.typed_keys(said[id]) if key not in listed]
             tags[id] += [RankedTag(key, 1.0, "owner") for key in unlisted]
-        foreign = [row.id for row in rows if self.viewer not in (None, row.owner)]
+        foreign = {row.id for row in rows if self.viewer not in (None, row.owner)}
         theirs = {tag.key for id in foreign for tag in tags[id]}
         known = Speller(self.library, self.viewer).known_names(connection, theirs)
         tags |= {id: [tag for tag in tags[id] if tag.key in known] for id in foreign}
@@ -56,7 +56,8 @@ class Browser(Viewing):
 
         def shown(row: AnyRow, tag: RankedTag) -> Tag:
             typed = said[row.id].get(tag.key)
-            name = typed.name if typed else own[row.owner].get(tag.key) or common.get(tag.key)
+            spellings = known if row.id in foreign else own[row.owner]
+            name = typed.name if typed else spellings.get(tag.key) or common.get(tag.key)
             lender = tag.from_photo if tag.from_photo in visible_lenders else None
             return Tag(name or tag.key, tag.confidence, tag.source, tag.confident, lender)
 

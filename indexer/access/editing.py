@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Collection, Iterable
+from itertools import product
+from pathlib import Path
 from typing import Literal, get_args
 
 from more_itertools import chunked
@@ -9,8 +11,10 @@ from sqlalchemy import Connection, select
 
 from indexer.access.records import Edit
 from indexer.access.viewing import Viewing
-from indexer.catalog import rankings, standing, statements, tables, verdicts
+from indexer.catalog import rankings, standing, statements, tables, verdicts, words
 from indexer.catalog.jobs import Urgency
+from indexer.catalog.sql import AnyRow, AnySelect
+from indexer.catalog.statements import Statement
 from indexer.catalog.tables import batches, edits, photos, sources
 from indexer.catalog.verdicts import Verdict, Verdicts
 from indexer.errors import Forbidden, NotFound, Refused
@@ -54,21 +58,19 @@ class Editor(Viewing):
     def rename(self, old: str, new: str) -> Edit:
         """Rename a tag on all the viewer's photos. If the new one exists, the two merge."""
         (old_key, _), (new_key, new_name) = one_tag(old), one_tag(new)
-        said = tables.statements
-        own = select(said).join(photos).where(self.owns(said.c.owner))
-        own = own.where(photos.c.standing != "reference")
         with self.catalog.writing() as connection:
-            rows = connection.execute(own.where(said.c.key == old_key)).all()
-            if not any(row.present for row in rows):
+            said = self._said_of(connection, old_key)
+            if not any(present for _, present in said.values()):
                 raise NotFound(f"You have not typed {old} on any photo.")
-            merging = connection.execute(own.where(said.c.key == new_key).limit(1)).first()
+            common = words.common_spellings(connection, [new_key])
+            merging = common or self._said_of(connection, new_key)
             wanted: dict[tuple[int, str], Verdict] = {}
-            for row in rows:
-                if row.present:
-                    wanted[row.photo_id, old_key] = Verdict(row.name, "dropped")
-                    wanted[row.photo_id, new_key] = Verdict(new_name, "added")
+            for id, (name, present) in said.items():
+                if present:
+                    wanted[id, old_key] = Verdict(name, "dropped")
+                    wanted[id, new_key] = Verdict(new_name, "added")
                 elif not merging:  # "Not a puppy" does not mean "not a dog".
-                    wanted[row.photo_id, new_key] = Verdict(new_name, "removed")
+                    wanted[id, new_key] = Verdict(new_name, "removed")
             before = verdicts.load(connection, {id for id, _ in wanted})
             edit = self._remember(connection, wanted)
         self._replace(before, wanted)
@@ -95,29 +97,20 @@ class Editor(Viewing):
 
     def empty_trash(self) -> int:
         """Erase the uploads in the trash. A folder's photos stay there, or they would return."""
-        trashed = select(photos).where(self.owns(photos.c.owner), photos.c.standing == "trashed")
-        erased, last = 0, 0
+        folder, erased, last = self.library.settings.library, 0, 0
         while True:
             with self.catalog.writing() as connection:
-                following = trashed.where(photos.c.id > last).order_by(photos.c.id)
+                following = self._trashed().where(photos.c.id > last).order_by(photos.c.id)
                 rows = {row.id: row for row in connection.execute(following.limit(MAX_PHOTOS))}
-                files = connection.execute(
-                    select(sources).where(sources.c.photo_id.in_(rows))
-                ).all()
-                gone = rows.keys() - {file.photo_id for file in files if file.path.is_absolute()}
+                uploads, in_folders = _forget_uploads(connection, rows.values())
+                gone = rows.keys() - in_folders
                 standing.erase(connection, gone, Urgency.WAITED_FOR)
             if not rows:
                 return erased
-            folder = self.library.settings.library
-            for path in [
-                *(folder / file.path for file in files if file.photo_id in gone),
-                *(
-                    thumbnail_path(folder, rows[id].digest, s)
-                    for id in gone
-                    for s in get_args(Size)
-                ),
-            ]:
-                path.unlink(missing_ok=True)
+            for upload in uploads:
+                (folder / upload).unlink(missing_ok=True)
+            for id, size in product(gone, get_args(Size)):
+                thumbnail_path(folder, rows[id].digest, size).unlink(missing_ok=True)
             erased, last = erased + len(gone), max(rows)
 
     def share(self, batch_id: int, shared: bool) -> None:
@@ -138,6 +131,19 @@ class Editor(Viewing):
             moving = [row.id for row in rows if (row.standing == "trashed") != (to == "trashed")]
             standing.change(connection, moving, to, Urgency.WAITED_FOR)
         show_now(self.library, moving)
+
+    def _trashed(self) -> AnySelect:
+        return select(photos).where(self.owns(photos.c.owner), photos.c.standing == "trashed")
+
+    def _said_of(self, connection: Connection, key: str) -> dict[int, Statement]:
+        """By photo, those in the trash included, since they may come back."""
+        stored = tables.statements.c
+        query = select(stored.photo_id, stored.name, stored.present).join(photos)
+        query = query.where(self.owns(stored.owner), stored.key == key)
+        rows = connection.execute(query.where(photos.c.standing != "reference"))
+        found = {id: Statement(name, present) for id, name, present in rows}
+        trashed = statements.combine(connection, connection.scalars(self._trashed()).all())
+        return found | {id: said[key] for id, said in trashed.items() if key in said}
 
     def _remember(self, connection: Connection, wanted: Verdicts) -> Edit:
         ids = {id for id, _ in wanted}
@@ -160,6 +166,21 @@ class Editor(Viewing):
                 }
                 verdicts.store(connection, unchallenged)
             show_now(self.library, ids)
+
+
+def _forget_uploads(
+    connection: Connection, rows: Collection[AnyRow]
+) -> tuple[list[Path], Collection[int]]:
+    """These photos' uploaded files, and the ids of those that lie in a folder too."""
+    theirs = sources.c.photo_id.in_([row.id for row in rows])
+    paths = connection.execute(select(sources.c.photo_id, sources.c.path).where(theirs)).all()
+    in_folders = {id: path for id, path in paths if path.is_absolute()}
+    uploads = [path for _, path in paths if not path.is_absolute()]
+    connection.execute(sources.delete().where(theirs, sources.c.path.in_(uploads)))
+    for row in rows:
+        if row.id in in_folders and not row.path.is_absolute():
+            connection.execute(photos.update().filter_by(id=row.id).values(path=in_folders[row.id]))
+    return uploads, in_folders.keys()
 
 
 def _bounded(ids: Collection[int]) -> Collection[int]:

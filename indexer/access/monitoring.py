@@ -32,7 +32,7 @@ class Monitor(Viewing):
             failed = connection.scalar(count.select_from(failures).where(self._failed())) or 0
             newest = select(failures).where(self._failed()).order_by(failures.c.id.desc())
             known = [
-                self._failure(row.path, row.cause, row.at, row.name)
+                self._failure(row.path, row.cause, row.at, row.name, row.photo_id)
                 for row in connection.execute(
                     newest.outerjoin(photos).add_columns(photos.c.name).limit(limit)
                 )
@@ -91,15 +91,17 @@ class Monitor(Viewing):
             ids = [int(job.subject)] if of_photo else []
             for photo in connection.execute(select(photos).where(photos.c.id.in_(ids))).all():
                 path = self.library.locate(photo.path)
-                found.append(self._failure(path, cause, job.position / 1e6, photo.name))
+                found.append(self._failure(path, cause, job.position / 1e6, photo.name, photo.id))
             if not of_photo:
                 work = Path(f"{job.stage} {job.batch_id or ''}".strip())
-                found.append(self._failure(work, cause, job.position / 1e6, None))
+                found.append(self._failure(work, cause, job.position / 1e6))
         return found
 
-    def _failure(self, path: Path, cause: str, at: float, name: str | None) -> Failure:
+    def _failure(
+        self, path: Path, cause: str, at: float, name: str | None = None, photo: int | None = None
+    ) -> Failure:
         file = path if self.viewer is None else name or path.name
-        return Failure(printable(file), cause, datetime.fromtimestamp(at))
+        return Failure(printable(file), cause, datetime.fromtimestamp(at), photo)
 
     def _encode_again(self, connection: Connection, ids: list[int]) -> None:
         rows = self.rows(connection, ids).values()

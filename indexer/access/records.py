@@ -7,6 +7,8 @@ from typing import Literal
 
 from tagger.ranking import Source
 
+MAX_ID = 2**31 - 1
+
 Sort = Literal["relevance", "confidence", "date"]
 State = Literal["waiting", "tagged", "failed"]
 
@@ -61,6 +63,8 @@ class Results:
     # Parts of the query that are no tags, and were matched through the text tower.
     free_text: list[str]
     did_you_mean: str | None
+    # False if the query only filters, so that there are no possible matches to add.
+    graded: bool = True
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,8 @@ class Failure:
     file: str
     cause: str
     at: datetime
+    # None if the file never became a photo.
+    photo: int | None
 
 
 @dataclass(frozen=True)

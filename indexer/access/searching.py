@@ -12,7 +12,7 @@ from indexer.catalog import rankings
 from indexer.library import Library
 from indexer.pipeline import indexing
 from indexer.query import quote, resolve
-from indexer.query.tree import Query, wanted_tags
+from indexer.query.tree import Query, is_graded, wanted_tags
 from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
 from tagger.lexicon import normal_form
 from tagger.ranking import relevance
@@ -46,6 +46,7 @@ class Searcher(Viewing):
             cursor=page.cursor,
             free_text=list(resolved.free_text),
             did_you_mean=self._respell(query, resolved.free_text, page) if misspelled else None,
+            graded=is_graded(resolved.query),
         )
 
     def search_all(

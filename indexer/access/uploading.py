@@ -19,9 +19,9 @@ from indexer.catalog.tables import photos
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Refused, Unavailable
 from indexer.intake.arrivals import Arrival, digest_of
+from indexer.intake.places import Places
 from indexer.intake.registering import Registrar
 from indexer.names import MAX_NAME_LENGTH, tag_names
-from indexer.originals import is_there
 from indexer.pipeline.indexing import show_now
 from indexer.reading.records import Candidate, UnreadableFile
 from indexer.storage import flush_to_disk, replacing
@@ -70,7 +70,11 @@ class Uploader(Viewing):
         twin = connection.execute(same).first()
         if twin and twin.standing == "trashed":
             standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
-        if twin and not twin.path.is_absolute() and is_there(self.library.locate(twin.path)):
+        # A copy in a folder is not enough: its owner may delete it, trusting the upload.
+        copies = (
+            Places(self.library, connection).other_copies(twin.id, arrival.path) if twin else []
+        )
+        if twin and not all(copy.is_absolute() for copy in copies):
             return twin.id, False, False
         [registered] = Registrar(self.library, connection, Urgency.WAITED_FOR).register([arrival])
         return registered.photo_id, registered.new, True

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select, true
 
-from indexer.access.records import Photo
+from indexer.access.records import MAX_ID, Photo
 from indexer.catalog import facts
 from indexer.catalog.sql import AnyRow, AnySelect, select_among
 from indexer.catalog.tables import batches, photos
@@ -37,7 +37,8 @@ class Viewing:
         return select(photos, batches.c.shared).join(batches).where(own | shared)
 
     def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, AnyRow]:
-        found = select_among(connection, self.visible_photos(), photos.c.id, ids)
+        storable = (id for id in ids if 0 < id <= MAX_ID)
+        found = select_among(connection, self.visible_photos(), photos.c.id, storable)
         return {row.id: row for row in found}
 
     def row(self, connection: Connection, id: int) -> AnyRow:

@@ -60,15 +60,18 @@ def load_corrections(connection: Connection, ids: Iterable[int]) -> defaultdict[
     return found
 
 
+def combine(connection: Connection, ids: Collection[int]) -> dict[int, Said]:
+    """Worked out afresh, so also for photos in the trash, which have no statements stored."""
+    keywords, verdicts = load_keywords(connection, ids), load_corrections(connection, ids)
+    return {id: _combine(keywords[id], verdicts[id]) for id in ids}
+
+
 def settle(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
     """Bring everything in line after these photos' sources, corrections or standing changed."""
     rows = list(select_among(connection, select(photos), photos.c.id, ids))
-    keywords, verdicts = load_keywords(connection, ids), load_corrections(connection, ids)
+    said = combine(connection, ids)
     # A photo in the trash teaches nothing. What was said of it returns when it does.
-    after = {
-        row.id: {} if row.standing == "trashed" else _combine(keywords[row.id], verdicts[row.id])
-        for row in rows
-    }
+    after = {row.id: {} if row.standing == "trashed" else said[row.id] for row in rows}
     before = load(connection, ids)
     changes = [
         words.Change(row.id, row.owner, key, before[row.id].get(key), after[row.id].get(key))

@@ -80,3 +80,10 @@ def wanted_tags(query: Query) -> Iterator[str]:
         case And(parts) | Or(parts):
             for part in parts:
                 yield from wanted_tags(part)
+
+
+def is_graded(query: Query) -> bool:
+    """Whether photos can match it more or less confidently."""
+    if isinstance(query, And | Or):
+        return any(map(is_graded, query.parts))
+    return isinstance(query, Tag | Photos)

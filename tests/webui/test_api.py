@@ -83,7 +83,7 @@ def test_emptying_the_trash_erases_uploads_and_spares_folders(client, library, t
     uploaded = add(library)
     client.post("/api/v1/trash", json={"photos": found(client, "")})
     assert found(client, "") == []
-    assert client.delete("/api/v1/trash").json == {"count": 1}
+    assert client.post("/api/v1/trash/empty").json == {"count": 1}
     assert not uploaded.path.exists()
     assert (tmp_path / "kept.jpg").read_bytes() == jpeg("coffee")
 

@@ -46,7 +46,7 @@ def test_allowed_hosts_are_the_only_other_names(library):
     ],
 )
 def test_another_site_cannot_write_even_without_accounts(client, headers, status):
-    assert client.delete("/api/v1/trash", headers=headers).status_code == status
+    assert client.post("/api/v1/trash/empty", headers=headers).status_code == status
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_visitor_from_elsewhere_is_never_the_operator(client, options):
 def test_a_session_writes_only_with_its_own_csrf_token(app, users):
     ana, ben = signed_in(app, "ana"), signed_in(app, "ben")
     statuses = [
-        ana.delete("/api/v1/trash", headers={"X-CSRF-Token": token}).status_code
+        ana.post("/api/v1/trash/empty", headers={"X-CSRF-Token": token}).status_code
         for token in ("", csrf_token(ben), csrf_token(ana))
     ]
     assert statuses == [403, 403, 200]

@@ -76,7 +76,7 @@ WALK = {
     "GET /api/v1/trash": [({}, 200)],
     "POST /api/v1/trash": sending(404, photos=[1]),
     "POST /api/v1/trash/restore": sending(404, photos=[3]),
-    "DELETE /api/v1/trash": [({}, 200)],
+    "POST /api/v1/trash/empty": [({}, 200)],
     "GET /api/v1/status": [({}, 200)],
     "POST /api/v1/status/retry": [({}, 200)],
     "GET /api/v1/account": [({}, 200)],
@@ -182,7 +182,7 @@ def test_an_upload_does_not_tell_that_another_owner_has_the_bytes(app, library, 
     [photo] = upload(ben, {"mine.jpg": jpeg(variant=2)}).json["photos"]
     assert (photo["new"], photo["name"], photo["owner"]) == (True, "mine.jpg", "ben")
     ben.post("/api/v1/trash", json={"photos": [4]})
-    assert ben.delete("/api/v1/trash").json == {"count": 1}
+    assert ben.post("/api/v1/trash/empty").json == {"count": 1}
     assert ana.get("/api/v1/photos/1/original", buffered=True).data == jpeg()
     assert ana.get("/api/v1/photos/1/thumbnail", buffered=True).status_code == 200
 
@@ -197,3 +197,16 @@ def test_a_shared_batch_can_be_seen_but_not_changed_until_it_is_taken_back(app, 
     ana.patch("/api/v1/batches/1", json={"shared": False})
     assert found(ben, "zanzibar") == []
     assert ben.get("/api/v1/photos/1/thumbnail").status_code == 404
+
+
+def test_an_administrator_cannot_take_the_name_of_a_removed_user(app, library, ana):
+    assert ana.delete("/api/v1/users/ben").status_code == 204
+    assert ana.post("/api/v1/users", json={"name": "ben", "password": PASSWORD}).status_code == 400
+    assert ana.post("/api/v1/users", json={"name": "eve", "password": PASSWORD}).status_code == 201
+
+
+def test_a_preview_does_not_tell_when_it_was_first_made(ana):
+    headers = ana.get("/api/v1/photos/1/preview").headers
+    assert "Last-Modified" not in headers
+    again = ana.get("/api/v1/photos/1/preview", headers={"If-None-Match": headers["ETag"]})
+    assert again.status_code == 304

@@ -5,10 +5,10 @@ from typing import Any
 from flask import Flask, request
 from flask_smorest import Api
 
+from indexer.access.records import MAX_ID
 from webui.api import accounts, photos, search, status, tags, trash, uploads
 from webui.api.schemas import Error
 from webui.identity import public
-from webui.limits import MAX_ID
 
 PREFIX = "/api/v1"
 

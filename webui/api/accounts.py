@@ -26,7 +26,7 @@ class Users(Schema):
 
 
 class NewUser(Schema):
-    name = Text("The user owns the photos that were added under this name.", required=True)
+    name = Text("Not one that owns photos already.", required=True)
     password = Text(f"At least {stored.MIN_PASSWORD} characters.", required=True)
     admin = fields.Boolean(load_default=False)
 
@@ -109,7 +109,9 @@ def users() -> dict[str, Any]:
 def add_user(name: str, password: str, admin: bool) -> stored.User:
     """Add a user (administrators only)"""
     identity.require_admin()
-    return accounts().add(name, password, admin=admin, first=viewer() is None)
+    # Or an administrator could remove a user, take their name and see their photos.
+    operator = viewer() is None
+    return accounts().add(name, password, admin=admin, first=operator, may_own_photos=operator)
 
 
 @blueprint.route("/users/<name>", methods=["DELETE"])

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from flask import Response, send_file
+from flask import Response, request, send_file
 from marshmallow import Schema, fields, validate
 
 from indexer.access import records
@@ -113,7 +113,10 @@ def share(batch_id: int, shared: bool) -> records.Batch:
 
 
 def _image(photo_id: int, size: Literal["thumbnail", "preview"]) -> Response:
-    response = send_file(browser().image(photo_id, size), "image/jpeg")
+    # Not by its path: the file's age would tell whether another owner had the same photo first.
+    response = Response(browser().image(photo_id, size).read_bytes(), mimetype="image/jpeg")
+    response.add_etag()
+    response.make_conditional(request)
     response.headers["Cache-Control"] = f"private, max-age={IMAGE_CACHE_SECONDS}"
     # The next person to sign in on this browser must not be served from its cache.
     response.vary = "Cookie, Authorization"

@@ -78,7 +78,7 @@ class Flat(Photo):
 
 
 class Hit(Flat):
-    score = fields.Float(metadata=described("−τ + 1/n, summed over the query's tags."))
+    score = fields.Float(metadata=described("−τ + 1/n, summed over tags. OR takes the best."))
     confidence = fields.Float()
 
 

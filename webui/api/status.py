@@ -13,6 +13,7 @@ blueprint = ApiBlueprint("status", "The queue and its failures")
 class Failure(Schema):
     file = fields.String()
     cause = fields.String()
+    photo = fields.Integer(allow_none=True, metadata=described("Its id, if it has one."))
     at = fields.Function(
         lambda failure: failure.at.astimezone().isoformat(),
         metadata={"type": "string", "format": "date-time"},

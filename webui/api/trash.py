@@ -45,7 +45,7 @@ def restore(photos: list[int]) -> None:
     editor().restore(photos)
 
 
-@blueprint.route("/trash", methods=["DELETE"])
+@blueprint.route("/trash/empty", methods=["POST"])
 @blueprint.response(200, Affected)
 def empty() -> dict[str, int]:
     """Erase the uploads in your trash. Files in indexed folders are never touched"""

@@ -108,3 +108,19 @@ def test_a_private_word_that_is_inferred_on_a_shared_photo_stays_private(library
     assert [count.name for count in bob.facets("").tags] == ["Holiday"]
     assert bob.complete("secret") == []
     assert bob.search("secret covr").did_you_mean is None
+    upload(library, "bob", "garden", tags=["SECRET COVE"])
+    assert "Secret Cove" not in [tag.name for tag in Browser(library, "bob").photo(id).tags]
+
+
+def test_an_id_too_large_for_the_catalog_finds_nothing(either_library):
+    upload(either_library, None, "beach")
+    finish_work(either_library)
+    assert found(either_library, f"similar:{10**17} OR batch:{10**17}") == []
+
+
+@pytest.mark.parametrize(
+    ("query", "graded"),
+    [("", False), ("taken:2019 -dog", False), ("dog taken:2019", True), ("similar:1", True)],
+)
+def test_only_tags_and_likeness_have_possible_matches(library, query, graded):
+    assert Searcher(library, None).search(query).graded == graded

@@ -7,7 +7,7 @@ from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.uploading import Uploader
 from indexer.errors import Refused
-from tests.scenes import draw, found, typed, upload
+from tests.scenes import add, draw, found, save, typed, upload
 
 
 def stored(library):
@@ -55,3 +55,19 @@ def test_undated_photos_of_one_upload_share_a_batch(library):
     for take, group in enumerate("aab"):
         upload(library, None, "dog", take, group=group)
     assert [batch.size for batch in Browser(library, None).batches()] == [1, 2]
+
+
+@pytest.mark.parametrize("uploaded_first", [True, False])
+def test_a_folders_photo_is_uploaded_once_and_that_copy_can_be_erased(
+    either_library, tmp_path, uploaded_first
+):
+    library, editor = either_library, Editor(either_library, None)
+    if uploaded_first:
+        upload(library, None, "dog")
+    add(library, path := save(tmp_path / "photos/dog.jpg"))
+    [id] = {upload(library, None, "dog") for _ in range(2)}
+    assert len(stored(library)) == 1
+    editor.trash([id])
+    editor.empty_trash()
+    assert stored(library) == []
+    assert Browser(library, None).photo(id).photo.path == path
