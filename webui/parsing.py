@@ -43,10 +43,14 @@ class SortedQuery(Query):
     cursor = Text("The `cursor` of the page before.", load_default=None)
 
 
+class _IdAsText(fields.Field[int]):
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
+        return Id().deserialize(value)
+
+
 class IdCursor(Schema):
     # Described as text, so that what a cursor holds can change.
-    cursor = fields.Function(
-        deserialize=Id().deserialize,
+    cursor = _IdAsText(
         load_default=None,
         metadata={"type": "string", "description": "The `cursor` of the page before."},
     )
