@@ -60,6 +60,16 @@ def test_an_explanation_gives_the_score_of_the_search(client, library):
     assert hit["score"] == pytest.approx(-reason["rank"] + 1 / reason["length"])
 
 
+@pytest.mark.parametrize(
+    ("query", "summed"), [("sofa ORCA", True), ("sofa OR orca", False), ("(sofa)OR(orca)", False)]
+)
+def test_a_photos_page_sums_its_scores_unless_they_are_alternatives(client, library, query, summed):
+    photo = add(library, tags=["orca", "sofa"])
+    finish_work(library)
+    page = client.get(f"/photos/{photo.id}", query_string={"q": query}).text
+    assert ("Together" in page, "the best one counts" in page) == (summed, not summed)
+
+
 def test_a_correction_shows_at_once_and_can_be_undone(client, library):
     photo = add(library, tags=["dog"])
     change = {"photos": [photo.id], "add": ["cat"], "remove": ["dog"]}

@@ -107,7 +107,9 @@ def test_a_photo_that_breaks_its_worker_is_set_aside_until_a_retry(library, albu
         tally = add(library, album)
     assert (tally.added, [each.path.name for each in tally.failed]) == (39, ["rex3.jpg"])
     monitor, id = Monitor(library, None), id_of(library, "rex3.jpg")
-    assert "set aside" in monitor.status().failures[0].cause
+    [failure] = monitor.status().failures
+    assert "set aside" in failure.cause
+    assert failure.photo == id
     assert state(library, id) == "failed"
     assert monitor.retry() == 1
     finish_work(library)
