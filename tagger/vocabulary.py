@@ -6,6 +6,8 @@ from importlib.resources import files
 from types import MappingProxyType
 from typing import NamedTuple
 
+from tagger.lexicon import normal_form
+
 
 class Word(NamedTuple):
     """A word or short phrase, with a model's estimates of how it occurs in photos."""
@@ -31,6 +33,17 @@ def built_in_words() -> Mapping[str, Word]:
     return MappingProxyType(
         {name: word._replace(implies=_closure(name, direct)) for name, word in direct.items()}
     )
+
+
+@cache
+def first_names() -> Mapping[str, str]:
+    """For each word that has synonyms, the first of them in the alphabet. All are normal forms."""
+    words = built_in_words()
+    return {
+        normal_form(name): normal_form(min(name, *synonyms))
+        for name, word in words.items()
+        if (synonyms := [other for other in word.implies if name in words[other].implies])
+    }
 
 
 def _names(column: str) -> frozenset[str]:

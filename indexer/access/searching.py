@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from more_itertools import unique_everseen
+
 from indexer.access.likeness import Likeness
 from indexer.access.records import Count, Facets, Hit, Reason, Results, Sort
 from indexer.access.spelling import Speller
@@ -16,6 +18,7 @@ from indexer.query.tree import Query, is_graded, wanted_tags
 from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
 from tagger.lexicon import normal_form
 from tagger.ranking import relevance
+from tagger.vocabulary import first_names
 
 Answer = TypeVar("Answer")
 
@@ -70,10 +73,14 @@ class Searcher(Viewing):
         resolved = resolve(query, _Lookups(self, possible))
         request = SearchRequest(resolved.query, self.viewer, possible)
         tags, years = self._ask(lambda engine: engine.facets(request))
-        return Facets(self._named(tags), [Count(str(year), count) for year, count in years])
+        return Facets(self._distinct(tags), [Count(str(year), count) for year, count in years])
 
     def complete(self, prefix: str, limit: int = 10) -> list[Count]:
         return self._named(self._ask(lambda engine: engine.tag_counts(self.viewer, prefix, limit)))
+
+    def leading(self, limit: int) -> list[Count]:
+        commonest = self._ask(lambda engine: engine.tag_counts(self.viewer, "", 2 * limit))
+        return self._distinct(commonest)[:limit]
 
     def explain(self, query: str, photo_id: int) -> list[Reason]:
         with self.catalog.reading() as connection:
@@ -111,6 +118,11 @@ class Searcher(Viewing):
     def _named(self, counts: Sequence[TagCount]) -> list[Count]:
         names = self._known_names(counts)
         return [Count(names[key], count) for key, count in counts if key in names]
+
+    def _distinct(self, counts: Sequence[TagCount]) -> list[Count]:
+        """Of "outside" and "outdoors", only the commoner is worth offering."""
+        first = first_names()
+        return self._named(list(unique_everseen(counts, lambda tag: first.get(tag.key, tag.key))))
 
     def _known_names(self, counts: Sequence[TagCount]) -> dict[str, str]:
         with self.catalog.reading() as connection:

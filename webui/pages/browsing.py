@@ -19,7 +19,7 @@ _NEWEST_BATCHES, _TAGS_WITH_COVERS, _LEADING_TAGS = 12, 12, 36
 def home() -> str:
     newest = browser().batches(_NEWEST_BATCHES)
     try:
-        tags = searcher().complete("", _LEADING_TAGS)
+        tags = searcher().leading(_LEADING_TAGS)
         covered = _with_covers(tags[:_TAGS_WITH_COVERS])
     except Unavailable:
         return render_template("home.html", batches=newest, unavailable=True)

@@ -15,7 +15,7 @@ PHOTOS_A_ROUND = 24
 @blueprint.get("/tags")
 def vocabulary() -> str:
     try:
-        leading = searcher().complete("", 12)
+        leading = searcher().leading(12)
     except Unavailable:
         leading = []
     return render_template(

@@ -29,6 +29,15 @@ def test_accents_count_only_where_both_spellings_are_tags(library):
     assert found(library, "zürich") == ["d0.jpg"]
 
 
+def test_only_the_commoner_of_two_synonyms_is_offered(library):
+    upload(library, None, "a", tags=["Stairs", "Oma"])
+    upload(library, None, "b", tags=["Stairs", "staircase"])
+    searcher = Searcher(library, None)
+    for offered in (searcher.leading(5), searcher.facets("").tags):
+        assert [tag.name for tag in offered] == ["Stairs", "Oma"]
+    assert [tag.name for tag in searcher.complete("stairc")] == ["staircase"]
+
+
 def test_a_score_is_explained_by_rank_and_length(either_library):
     id = upload(either_library, None, "beach", tags=["Lisbon", "Oma"])
     finish_work(either_library)
