@@ -16,7 +16,8 @@ from indexer.access.monitoring import Monitor
 from indexer.access.searching import Searcher
 from indexer.library import Library
 from indexer.operations.health import compare_index
-from indexer.query import quote
+from indexer.query.tree import And, Batch, Not, Tag, join
+from tagger.lexicon import normal_form
 from tests.faults.client import Client
 from tests.faults.setups import Embedded, Site
 from tests.waiting import eventually
@@ -72,8 +73,12 @@ def verify(library, client):
         assert photo.photo.path.read_bytes() == expected.content
         assert {tag.name for tag in photo.tags if tag.source == "owner"} == expected.typed
         assert set(photo.removed) == expected.removed
-        wanted = [*map(quote, expected.typed), *(f"-{quote(tag)}" for tag in expected.removed)]
-        assert id in [hit.photo.id for hit in searcher.search(" ".join(wanted), limit=1000).hits]
+        # Not as text, where a word that no photo has any more would be matched by look.
+        typed = [Tag(normal_form(name)) for name in expected.typed]
+        removed = [Not(Tag(normal_form(name))) for name in expected.removed]
+        query = join(And, [Batch(photo.photo.batch), *typed, *removed])
+        results = searcher.match(query, possible=False, sort="relevance", limit=1000)
+        assert id in [hit.photo.id for hit in results.hits]
 
 
 if __name__ == "__main__":
