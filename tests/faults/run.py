@@ -62,7 +62,7 @@ def await_upload(client):
 
 def verify(library, client):
     monitor, searcher = Monitor(library, None), Searcher(library, None)
-    eventually(lambda: not monitor.status().queue, seconds=600)
+    eventually(lambda: not monitor.status().queue, seconds=120 + 3 * len(client.photos))
     status = monitor.status()
     assert client.server_errors == []
     assert (status.photos, status.failures) == (len(client.photos), [])
