@@ -14,7 +14,7 @@ from indexer.access.viewing import Viewing
 from indexer.catalog import rankings, standing, statements, tables, verdicts, words
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.sql import AnyRow, AnySelect
-from indexer.catalog.statements import Statement
+from indexer.catalog.statements import Said, Statement
 from indexer.catalog.tables import batches, edits, photos, sources
 from indexer.catalog.verdicts import Verdict, Verdicts
 from indexer.errors import Forbidden, NotFound, Refused
@@ -59,11 +59,12 @@ class Editor(Viewing):
         """Rename a tag on all the viewer's photos. If the new one exists, the two merge."""
         (old_key, _), (new_key, new_name) = one_tag(old), one_tag(new)
         with self.catalog.writing() as connection:
-            said = self._said_of(connection, old_key)
+            trashed = statements.combine(connection, connection.scalars(self._trashed()).all())
+            said = self._said_of(connection, old_key, trashed)
             if not any(present for _, present in said.values()):
                 raise NotFound(f"You have not typed {old} on any photo.")
             common = words.common_spellings(connection, [new_key])
-            merging = common or self._said_of(connection, new_key)
+            merging = common or self._said_of(connection, new_key, trashed)
             wanted: dict[tuple[int, str], Verdict] = {}
             for id, (name, present) in said.items():
                 if present:
@@ -135,14 +136,15 @@ class Editor(Viewing):
     def _trashed(self) -> AnySelect:
         return select(photos).where(self.owns(photos.c.owner), photos.c.standing == "trashed")
 
-    def _said_of(self, connection: Connection, key: str) -> dict[int, Statement]:
+    def _said_of(
+        self, connection: Connection, key: str, trashed: dict[int, Said]
+    ) -> dict[int, Statement]:
         """By photo, those in the trash included, since they may come back."""
         stored = tables.statements.c
         query = select(stored.photo_id, stored.name, stored.present).join(photos)
         query = query.where(self.owns(stored.owner), stored.key == key)
         rows = connection.execute(query.where(photos.c.standing != "reference"))
         found = {id: Statement(name, present) for id, name, present in rows}
-        trashed = statements.combine(connection, connection.scalars(self._trashed()).all())
         return found | {id: said[key] for id, said in trashed.items() if key in said}
 
     def _remember(self, connection: Connection, wanted: Verdicts) -> Edit:

@@ -67,15 +67,13 @@ class Uploader(Viewing):
     def _register(self, connection: Connection, arrival: Arrival) -> tuple[int, bool, bool]:
         """The photo's id, whether it is new, and whether the library needs this copy of it."""
         same = select(photos).filter_by(owner=arrival.owner, digest=arrival.digest)
-        twin = connection.execute(same).first()
-        if twin and twin.standing == "trashed":
-            standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
-        # A copy in a folder is not enough: its owner may delete it, trusting the upload.
-        copies = (
-            Places(self.library, connection).other_copies(twin.id, arrival.path) if twin else []
-        )
-        if twin and not all(copy.is_absolute() for copy in copies):
-            return twin.id, False, False
+        if twin := connection.execute(same).first():
+            if twin.standing == "trashed":
+                standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
+            # A copy in a folder is not enough: its owner may delete it, trusting the upload.
+            copies = Places(self.library, connection).other_copies(twin.id, arrival.path)
+            if not all(copy.is_absolute() for copy in copies):
+                return twin.id, False, False
         [registered] = Registrar(self.library, connection, Urgency.WAITED_FOR).register([arrival])
         return registered.photo_id, registered.new, True
 

@@ -69,9 +69,9 @@ def combine(connection: Connection, ids: Collection[int]) -> dict[int, Said]:
 def settle(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
     """Bring everything in line after these photos' sources, corrections or standing changed."""
     rows = list(select_among(connection, select(photos), photos.c.id, ids))
-    said = combine(connection, ids)
     # A photo in the trash teaches nothing. What was said of it returns when it does.
-    after = {row.id: {} if row.standing == "trashed" else said[row.id] for row in rows}
+    said = combine(connection, [row.id for row in rows if row.standing != "trashed"])
+    after = {row.id: said.get(row.id, {}) for row in rows}
     before = load(connection, ids)
     changes = [
         words.Change(row.id, row.owner, key, before[row.id].get(key), after[row.id].get(key))
