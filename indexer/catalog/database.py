@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, Operational
 
 from indexer.errors import Refused, Unavailable
 
-SCHEMA = "0001"
+SCHEMA = "0002"
 _WRITER_LOCK = 0x7461_6772_616E_6B  # "tagrank"
 
 

@@ -91,6 +91,8 @@ photos = Table(
     Column("version", BigInteger, nullable=False, index=True),
     # The clock when its statements last changed, or null if it has none.
     Column("said", BigInteger),
+    # What is wrong with a file that could be read only in part.
+    Column("damage", Text),
     UniqueConstraint("owner", "digest"),
     Index(None, "owner", "standing"),
     Index(None, "owner", "said"),
@@ -173,6 +175,7 @@ features = Table(
     Column("encoder", Text, nullable=False),
     Column("version", BigInteger, nullable=False, index=True),
     Column("vector", LargeBinary, nullable=False),
+    Column("regions", LargeBinary),
 )
 
 rankings = Table(
