@@ -156,9 +156,9 @@ def _raw(file: IO[bytes]) -> Header:
 
 
 def _heic(file: IO[bytes]) -> Header:
-    import pi_heif
+    import pillow_heif
 
-    header = _from_info("heic", pi_heif.open_heif(file))
+    header = _from_info("heic", pillow_heif.open_heif(file))
     # The decoder turns it as the container says. EXIF only repeats that.
     header.orientation = 1
     return header

@@ -4,6 +4,7 @@ import random
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -13,6 +14,7 @@ import tifffile
 from PIL import Image, ImageCms
 
 from indexer.reading.description import describe
+from indexer.reading.headers import open_photo
 from indexer.reading.pixels import load_pixels
 from indexer.reading.records import Candidate, UnreadableFile
 from tests.indexer.reading import files
@@ -53,6 +55,12 @@ def test_the_content_decides_the_format(tmp_path, format):
     path = put(tmp_path / "misnamed [page=2].jpg", encoded(format))
     assert read(path).media_type == f"image/{format.lower()}"
     assert_shows(load_pixels(path, 64))
+
+
+def test_heic_goes_to_a_libheif_with_the_known_faults_mended(tmp_path):
+    with open_photo(put(tmp_path / "a", encoded("HEIC"))) as (_, header):
+        decoder = import_module(type(header.opened).__module__.partition(".")[0])
+    assert tuple(map(int, decoder.libheif_version().split("."))) >= (1, 23, 7)
 
 
 @pytest.mark.parametrize("orientation", STORED)
