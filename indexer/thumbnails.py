@@ -1,5 +1,7 @@
 """Reduced copies of photos, for pages. They are named by content, and can be made again."""
 
+import io
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -18,9 +20,18 @@ def thumbnail_path(library: Path, digest: str, size: Size) -> Path:
     return library / f"{size}s" / digest[:2] / f"{digest}.jpg"
 
 
-def save_thumbnail(image: "Image", path: Path, size: Size) -> None:
+def reduced_jpeg(image: "Image", path: Path, size: Size) -> bytes:
+    """The copy is also kept at `path`, unless the disk is full or read-only."""
     side = SHORTER_SIDE[size]
     scale = min(1, side / min(image.size), side * _MOST_ASPECT / max(image.size))
     width, height = (max(round(length * scale), 1) for length in image.size)
-    with replacing(path) as file:
-        image.resize((width, height)).save(file, "JPEG", quality=85, comment=b"")
+    jpeg = io.BytesIO()
+    image.resize((width, height)).save(jpeg, "JPEG", quality=85, comment=b"")
+    with suppress(OSError), replacing(path) as file:
+        file.write(jpeg.getvalue())
+    return jpeg.getvalue()
+
+
+def save_thumbnail(image: "Image", path: Path, size: Size) -> None:
+    reduced_jpeg(image, path, size)
+    path.stat()

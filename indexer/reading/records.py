@@ -95,6 +95,7 @@ class Description:
     warnings: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()  # tags that a sidecar says the owner removed
     complete: bool = True  # False when a sidecar or a metadata block could not be read
+    damage: str | None = None  # what is wrong with its pixels, if it can be shown all the same
 
 
 def sign(state: object) -> str:
