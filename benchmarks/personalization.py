@@ -11,10 +11,10 @@ from statistics import median
 
 import numpy as np
 
-from tagger.personalization.metrics import average_precision, ranked_hits
-from tagger.personalization.model import Personalizer
-from tagger.personalization.preference import held_out_preference
-from tagger.personalization.search import CrossEntropySearch
+from tagger.personal.cross_entropy import CrossEntropySearch
+from tagger.personal.metrics import average_precision, ranked_hits
+from tagger.personal.model import Personalizer
+from tagger.personal.preference import held_out_preference
 
 PHOTOS, TAGS, ROUNDS, BASELINE_ROUNDS = 50, 5073, 200, 10
 LIMIT_SECONDS = 2

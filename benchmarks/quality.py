@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 from tagger.encoders import DEFAULT_ENCODER
-from tagger.lexicon import in_dictionary, is_content, normal_form
+from tagger.words.normal_forms import in_dictionary, is_content, normal_form
 
 OWN_WORDS = 300
 MIN_USES = 10

@@ -21,7 +21,7 @@ from indexer.pipeline.waiting import finish_work
 from indexer.reading.records import Description, Keyword
 from tagger.arrays import Floats
 from tagger.kernels import unit
-from tagger.vocabulary import built_in_words
+from tagger.words.vocabulary import built_in_words
 
 _TAGGED_SHARE = 0.5
 

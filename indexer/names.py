@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from indexer.errors import Refused
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 MAX_NAME_LENGTH = 200
 MAX_TAGS_A_PHOTO = 200

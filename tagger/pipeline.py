@@ -7,22 +7,25 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
-from tagger import settling, storage
+from tagger import storage
 from tagger.arrays import Floats
-from tagger.community import Community
+from tagger.batch.graphs import refine_batches
 from tagger.encoders.interface import TextTower
-from tagger.habits import PRIOR_WEIGHTS, personalize
-from tagger.lexicon import is_content
-from tagger.likeness import Likeness, same_kind
-from tagger.meanings import Interpreter, Language, TextInterpreter
-from tagger.ordering import Ordering
+from tagger.inverted_file import InvertedFile, features_of, tag_matrix
+from tagger.lists import StageScores, to_lists
+from tagger.personal.community import Community
+from tagger.personal.interest import Interest
+from tagger.personal.own_tags import with_own_tags
+from tagger.personal.personalize import PRIOR_WEIGHTS, personalize
+from tagger.personal.teaching import Teacher, possible
 from tagger.photos import Photo
 from tagger.ranking import Ranking
-from tagger.recognition import Learned, Recognized, recognize
-from tagger.sheet import Sheet
-from tagger.statements import Statements, features_of
+from tagger.scores import Columns, Scores
+from tagger.similarity import Similarity, same_kind
 from tagger.storage import StaleModel
-from tagger.teaching import Teacher
+from tagger.visual.recognition import Learned, Recognized, recognize
+from tagger.words.kinds import Interpreter, Language, TextInterpreter
+from tagger.words.normal_forms import is_content
 
 __all__ = ["MAX_HISTORY", "MAX_TRAINING_PHOTOS", "STAGES", "TRAINED_STAGES", "StaleModel", "Tagger"]
 
@@ -40,7 +43,7 @@ _PREVALENCE_SAMPLE = 600
 class _Model:
     built_in: list[str]
     language: Language | None
-    likeness: Likeness
+    likeness: Similarity
     learned: Learned | None
     private: list[str]  # learned tags that are suggested only to the owners who use them
     prevalence: Floats  # the share of photos that show each built-in word, then each other tag
@@ -59,19 +62,19 @@ class Tagger:
         self._interpreter = _interpreter(model.language, text)
         if list(self._interpreter.built_in) != model.built_in:
             raise StaleModel("the model has another vocabulary")
-        said = model.learned.said if model.learned else None
+        said = model.learned.inverted if model.learned else None
         self._community = Community(said) if said else None
         learned = dict(zip(said.keys, said.counts.tolist(), strict=True)) if said else {}
         uses = dict.fromkeys(model.built_in, 0) | learned
         self._columns = {key: column for column, key in enumerate(uses)}
         self._learned = {key: self._columns[key] for key in learned}
         self._learned_columns = np.array(list(self._learned.values()), int)
-        opaque = model.learned.meanings.opaque if model.learned else np.zeros(0, bool)
+        opaque = model.learned.kinds.opaque if model.learned else np.zeros(0, bool)
         self._opaque_columns = self._learned_columns[opaque]
         self._private = np.isin(np.arange(len(uses)), [self._columns[k] for k in model.private])
         self._teacher = Teacher(self._interpreter, model.likeness, uses, self._without)
         counts = np.array(list(uses.values()))
-        self._ordering = Ordering(len(model.built_in), ~self._private, model.prevalence, counts)
+        self._interest = Interest(len(model.built_in), ~self._private, model.prevalence, counts)
 
     @classmethod
     def train(
@@ -87,11 +90,11 @@ class Tagger:
         interpreter = _interpreter(language, text)
         learned = Learned.fit(photos, interpreter, names, without)
         built_in = list(interpreter.built_in)
-        others = [key for key in (learned.said.keys if learned else ()) if key not in built_in]
+        others = [key for key in (learned.inverted.keys if learned else ()) if key not in built_in]
         private = [key for key in others if key not in shared]
         sample = photos[:: len(photos) // _PREVALENCE_SAMPLE + 1]
         seen = recognize(sample, built_in + others, interpreter, learned).confidence
-        likeness = Likeness.fit(features_of(photos), guess=text is not None)
+        likeness = Similarity.fit(features_of(photos), guess=text is not None)
         model = _Model(
             built_in, language, likeness, learned, private, seen.mean(axis=0), sorted(without)
         )
@@ -137,14 +140,14 @@ class Tagger:
         """One tag's confidence on an owner's photos: `rank`, less the stages that need all tags."""
         if not photos or not is_content(key):
             return np.zeros(len(photos), np.float32)
-        sheet = Sheet(photos, {}, [key])
+        seen = np.zeros((len(photos), 1), np.float32)
         if key in self._columns:
-            seen = recognize(photos, [key], self._interpreter, self._model.learned)
-            sheet.confidence[:] = seen.confidence
+            seen = recognize(photos, [key], self._interpreter, self._model.learned).confidence
         # An untagged photo says nothing, and stands in for a history that is empty.
         blank = Photo(-1, photos[0].owner, -1, photos[0].features)
-        self._teacher.teach(sheet, Statements.of(history or [blank], [key]), names)
-        return sheet.confidence[:, 0]
+        examples = InvertedFile.of(history or [blank], [key])
+        taught = self._teacher.teach(photos, Scores.visual(seen), 0 * seen, examples, names)
+        return taught.confidence[:, 0]
 
     def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
         """A unit vector for any text, and the confidences that photos' cosines to it stand for."""
@@ -171,30 +174,49 @@ class Tagger:
     ) -> list[Ranking]:
         used = {key for photo in history for key in photo.typed}
         removed = {key for photo in history for key in photo.removed}
-        sheet = Sheet(photos, self._columns, sorted(used | removed))
-        known = slice(len(self._columns))
-        sheet.confidence[:, known] = seen.confidence
-        if "afsvm" not in self._without:
-            sheet.afsvm[:, known] = seen.afsvm
-        sheet.personal[:, self._learned_columns] = PRIOR_WEIGHTS[1] * votes
+        columns = Columns([*self._columns, *sorted(used | removed)])
+        scores = Scores.visual(columns.padded(seen.confidence))
+        afsvm = columns.padded(seen.afsvm) * ("afsvm" not in self._without)
+        personal = np.zeros_like(afsvm)
+        personal[:, self._learned_columns] = PRIOR_WEIGHTS[1] * votes
 
         keys = sorted(filter(is_content, used | (removed & self._columns.keys())))
         # A lone photo has no other to teach, or to learn from.
         if keys and len({photo.id for photo in (*photos, *history)}) > 1:
+            own = columns.of(keys)
             if used and "personalization" not in self._without:
                 words = list(dict.fromkeys([*self._learned, *keys]))
                 preferred = personalize(photos, votes, history, words, self._community)
-                sheet.personal[:, sheet.columns(words)] = preferred
-                sheet.presume(np.setdiff1d(self._opaque_columns, sheet.columns(keys)))
-            self._teacher.teach(sheet, Statements.of(history, keys), names)
+                personal[:, columns.of(words)] = preferred
+                opaque = np.isin(range(len(columns)), np.setdiff1d(self._opaque_columns, own))
+                scores = scores.raised(possible(personal) * opaque, "personal")
+            examples = InvertedFile.of(history, keys)
+            taught = self._teacher.teach(
+                photos, scores.take(own), personal[:, own], examples, names
+            )
+            scores = scores.put(own, taught)
 
-        foreign = sheet.widened(self._private, False)
-        foreign[sheet.columns(used)] = False
-        sheet.withhold(slice(None), np.flatnonzero(foreign))
-        settling.admit_statements(sheet, len(self._model.built_in))
+        allowed = ~np.pad(self._private, (0, len(columns) - len(self._private)))
+        allowed[columns.of(used)] = True
+        built_in = len(self._model.built_in)
+        confidence = with_own_tags(scores.confidence * allowed, photos, columns, built_in)
+        proximity = self._community.proximity if self._community else lambda keys: np.eye(len(keys))
         strength = float("refinement" not in self._without)
-        settling.refine_batches(sheet, self._model.likeness, self._community, strength)
-        return self._ordering.rankings(sheet, () if "personalization" in self._without else history)
+        refined = refine_batches(
+            confidence, photos, columns, self._model.likeness, proximity, strength
+        )
+        typed = tag_matrix([photo.typed for photo in photos], columns.keys).toarray() > 0
+        kept = allowed & (tag_matrix([p.removed for p in photos], columns.keys).toarray() == 0)
+        confidence = np.where(typed, confidence, np.maximum(confidence, refined)) * kept
+        stages = StageScores(afsvm * kept, refined * kept, personal * kept)
+        priority = self._interest.priority(
+            photos,
+            columns,
+            np.where(stages.refined > 0, stages.refined, confidence),
+            stages.personal,
+            () if "personalization" in self._without else history,
+        )
+        return to_lists(photos, columns, replace(scores, confidence=confidence), priority, stages)
 
 
 def _interpreter(language: Language | None, text: TextTower | None) -> Interpreter:

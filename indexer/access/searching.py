@@ -16,9 +16,9 @@ from indexer.pipeline import indexing
 from indexer.query import quote, resolve
 from indexer.query.tree import Query, is_graded, wanted_tags
 from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
-from tagger.lexicon import normal_form
 from tagger.ranking import relevance
-from tagger.vocabulary import first_names
+from tagger.words.normal_forms import normal_form
+from tagger.words.vocabulary import first_names
 
 Answer = TypeVar("Answer")
 

@@ -9,7 +9,7 @@ from indexer.catalog import words
 from indexer.catalog.sql import as_dict, select_among
 from indexer.catalog.tables import batches, photos, shared_words, statements
 from indexer.catalog.tables import words as owned_words
-from tagger.lexicon import normal_form, unaccented
+from tagger.words.normal_forms import normal_form, unaccented
 
 
 class Speller(Viewing):

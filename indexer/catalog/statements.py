@@ -12,7 +12,7 @@ from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import AnyRow, select_among, upsert
 from indexer.catalog.tables import corrections, photos, sources, statements
 from indexer.reading.records import Keyword
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 _NEWS = 0.2
 _PROBED = 200

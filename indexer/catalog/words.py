@@ -10,8 +10,8 @@ from sqlalchemy import Connection, func, select
 
 from indexer.catalog.sql import AnyRow, as_dict, select_among, upsert
 from indexer.catalog.tables import shared_words, words
-from tagger.lexicon import normal_form, unaccented
-from tagger.vocabulary import built_in_words
+from tagger.words.normal_forms import normal_form, unaccented
+from tagger.words.vocabulary import built_in_words
 
 if TYPE_CHECKING:
     from indexer.catalog.statements import Statement

@@ -27,8 +27,8 @@ from tagger.arrays import Floats
 from tagger.encoders import DEFAULT_ENCODER, open_encoder
 from tagger.encoders.interface import TextTower
 from tagger.evaluation.collection import Collection
-from tagger.lexicon import normal_form
 from tagger.photos import Photo
+from tagger.words.normal_forms import normal_form
 
 # The measures hold matrices of photos by words. The tagger itself trains on far fewer.
 MAX_PHOTOS = 20_000

@@ -11,7 +11,7 @@ from indexer.intake.arrivals import Arrival, location_of
 from indexer.library import Library
 from indexer.originals import is_there
 from indexer.reading.records import Keyword
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 _at_location = select(sources).filter_by(owner=bindparam("owner"), location=bindparam("location"))
 

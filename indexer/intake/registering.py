@@ -16,7 +16,7 @@ from indexer.catalog.tables import corrections, failures, features, photos
 from indexer.intake.arrivals import Arrival
 from indexer.intake.places import Places
 from indexer.library import Library
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 _new_photo = photos.insert().returning(photos.c.id)
 _with_digest = select(photos).filter_by(owner=bindparam("owner"), digest=bindparam("digest"))

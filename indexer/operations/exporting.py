@@ -12,7 +12,7 @@ from indexer.catalog.tables import photos
 from indexer.library import Library
 from indexer.originals import find_original
 from indexer.reading.records import Keyword
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 _PHOTOS_AT_ONCE = 500
 

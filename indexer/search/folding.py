@@ -1,6 +1,6 @@
 """Names without their case and accents, for autocomplete and `owner:`."""
 
-from tagger.lexicon import normal_form, unaccented
+from tagger.words.normal_forms import normal_form, unaccented
 
 
 def fold(name: str) -> str:

@@ -8,7 +8,7 @@ from indexer.reading import xmp
 from indexer.reading.keywords import MACHINE_ROOT, Levels, clean, reconcile, split_paths, unite
 from indexer.reading.records import Keyword
 from indexer.reading.xmp import HIERARCHIES, NAMESPACES, qualified
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 EMPTY_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="{NAMESPACES["x"]}" x:xmptk="Tagrank">

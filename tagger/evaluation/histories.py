@@ -9,9 +9,9 @@ from scipy import sparse
 from tagger.arrays import Booleans, Floats, Integers
 from tagger.evaluation.collection import Collection, batches_of, count_owners, grouped, tag_matrix
 from tagger.evaluation.findings import Unsupported
-from tagger.personalization.preference import PeerPreference
+from tagger.personal.preference import PeerPreference
+from tagger.personal.voting import NeighbourVoting
 from tagger.photos import Photo
-from tagger.voting import NeighbourVoting
 
 MIN_OWNERS = 5
 LENGTHS = {"1": 1, "2 to 9": 2, "10 to 49": 10, "50 or more": 50}

@@ -10,9 +10,9 @@ from tagger.evaluation.collection import batches_of, shuffled
 from tagger.evaluation.findings import Cell, Curves, Findings, Table, Unsupported
 from tagger.evaluation.quality import score_words, search_precision
 from tagger.evaluation.trials import Study
-from tagger.lexicon import in_dictionary, is_content
 from tagger.photos import Photo
 from tagger.ranking import CONFIDENT
+from tagger.words.normal_forms import in_dictionary, is_content
 
 EXAMPLES = (0, 1, 3, 10, 30)
 _MADE_UP = "Quorvel"

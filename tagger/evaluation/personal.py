@@ -13,9 +13,9 @@ from tagger.evaluation.findings import Cell, Findings, Heatmap, Table
 from tagger.evaluation.histories import LENGTHS, MIN_OWNERS, Community, History
 from tagger.evaluation.predictions import Predictions
 from tagger.evaluation.trials import Study
-from tagger.personalization.metrics import METRICS
-from tagger.personalization.model import MIN_PHOTOS
-from tagger.personalization.preference import (
+from tagger.personal.metrics import METRICS
+from tagger.personal.model import MIN_PHOTOS
+from tagger.personal.preference import (
     tag_distribution,
 )
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from tagger.arrays import Floats
 from tagger.evaluation.histories import Community, History
-from tagger.personalization.metrics import METRICS, ranked_hits
-from tagger.personalization.model import Personalizer
-from tagger.personalization.preference import (
+from tagger.personal.metrics import METRICS, ranked_hits
+from tagger.personal.model import Personalizer
+from tagger.personal.preference import (
     held_out_preference,
     personal_preference,
     tag_distribution,

@@ -8,7 +8,7 @@ from tagger.arrays import Booleans, Floats, Integers
 from tagger.evaluation.collection import count_photos, tag_matrix
 from tagger.evaluation.findings import Cell, Findings, Table
 from tagger.evaluation.trials import Outcome, Study
-from tagger.personalization.metrics import average_precision
+from tagger.personal.metrics import average_precision
 from tagger.pipeline import STAGES, TRAINED_STAGES
 
 TOP = 5

@@ -22,9 +22,9 @@ from tagger.evaluation.quality import search_precision
 from tagger.evaluation.rivals import METHODS, SVM_DV, Rivals
 from tagger.evaluation.trials import MAX_WORDS, Study
 from tagger.kernels import rbf
-from tagger.lexicon import base_form, in_dictionary, is_content
 from tagger.photos import Photo
 from tagger.pipeline import MAX_TRAINING_PHOTOS
+from tagger.words.normal_forms import base_form, in_dictionary, is_content
 
 BATCH = 12  # the paper's mean
 POPULAR_SHARE = 0.01

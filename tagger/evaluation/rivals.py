@@ -6,11 +6,11 @@ Shapes: n training photos, M photos in a batch, T tags.
 import numpy as np
 from scipy import sparse
 
-from tagger.afsvm import AFSVM, Platt, RbfSVMs
 from tagger.arrays import Booleans, Floats, Integers
+from tagger.batch.refinement import limit_degree, refine, tag_proximity
 from tagger.kernels import rbf
-from tagger.refinement import limit_degree, refine, tag_proximity
-from tagger.voting import NeighbourVoting
+from tagger.personal.voting import NeighbourVoting
+from tagger.visual.afsvm import AFSVM, Platt, RbfSVMs
 
 KNN, KDE_RW, SVM_DV, SVM, AUGMENTED, REFINED, LIMITED = METHODS = (
     "kNN",

@@ -15,11 +15,11 @@ from tagger.evaluation.collection import (
     tag_matrix,
 )
 from tagger.evaluation.findings import Unsupported
-from tagger.lexicon import is_content, normal_form
 from tagger.photos import Photo
 from tagger.pipeline import Tagger
 from tagger.ranking import relevance
-from tagger.vocabulary import built_in_words
+from tagger.words.normal_forms import is_content, normal_form
+from tagger.words.vocabulary import built_in_words
 
 HIDDEN_SHARE = 0.25
 MAX_WORDS = 1000

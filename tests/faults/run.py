@@ -17,7 +17,7 @@ from indexer.access.searching import Searcher
 from indexer.library import Library
 from indexer.operations.health import compare_index
 from indexer.query.tree import And, Batch, Not, Tag, join
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 from tests.faults.client import Client
 from tests.faults.setups import Embedded, Site
 from tests.waiting import eventually

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tagger import pipeline
+from tagger.lists import DEPTH
 from tagger.pipeline import STAGES, TRAINED_STAGES, StaleModel, Tagger
 from tagger.ranking import CONFIDENT, MAX_TAGS
-from tagger.sheet import DEPTH
 from tests.tagger.world import Ranked, Text, World, histories, train
 
 

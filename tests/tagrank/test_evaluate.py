@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from tagger.evaluation.sections import SECTIONS
-from tagger.personalization.metrics import METRICS
+from tagger.personal.metrics import METRICS
 from tagrank._cli import evaluate, main
 from tests.scenes import save
 

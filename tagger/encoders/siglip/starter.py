@@ -51,7 +51,7 @@ def write_starter(checkpoint: Checkpoint, words: Sequence[str], path: Path = STA
 
 
 if __name__ == "__main__":
-    from tagger.vocabulary import built_in_words
+    from tagger.words.vocabulary import built_in_words
 
     words = [word.name for word in built_in_words().values()]
     write_starter(Checkpoint(locate(DEFAULT_ENCODER)), words)

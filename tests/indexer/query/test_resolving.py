@@ -13,7 +13,7 @@ from indexer.query.syntax import (
     MAX_TERMS,
 )
 from indexer.query.tree import EVERYTHING, And, Batch, Not, Or, Owner, Photos, Tag, Taken, Untagged
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 from tests.indexer.query.texts import Lookups, queries_as_typed
 
 LIBRARY = Lookups(["dog", "cat", "sky", "hot", "hot dog", "party (2019)", "-5°", "or", '12"'])

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from tagger.lexicon import normal_form
+from tagger.words.normal_forms import normal_form
 
 
 class Lookups:

@@ -17,7 +17,7 @@ from tagger.encoders.siglip.runtime import Session
 from tagger.encoders.siglip.starter import starter_vectors
 from tagger.encoders.siglip.tokens import Tokenizer, prompt
 from tagger.encoders.siglip.towers import image_tower, text_tower
-from tagger.vocabulary import built_in_words
+from tagger.words.vocabulary import built_in_words
 from tests.needs import require
 from tests.tagger.encoders.tiny import write_model
 

@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from sentencepiece import SentencePieceTrainer
 from skimage import data
 
-from tagger.vocabulary import built_in_words
+from tagger.words.vocabulary import built_in_words
 
 WIDTH, HIDDEN, LAYERS, PIECES, LENGTH, SIDE, PATCH = 64, 128, 4, 200, 32, 56, 8
 

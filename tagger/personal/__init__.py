@@ -1,0 +1,1 @@
+"""What an owner's own tags add: personalization (Li et al.), and teaching by example."""

@@ -1,0 +1,115 @@
+"""The models that learn from the whole library. None of them scores a photo that it trained on.
+
+Shapes: n training photos, m photos to score, T tags.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from tagger.arrays import Floats, Integers
+from tagger.inverted_file import InvertedFile, features_of
+from tagger.photos import Photo
+from tagger.visual.afsvm import AFSVM, POPULAR_TAGS, Platt, Sampling
+from tagger.visual.ridge import KernelRidge
+
+# Each batch is scored by the AFSVM that trained on the other folds.
+_FOLDS = 2
+_SAMPLING = Sampling(positives=100, negatives=120)
+# A tag with fewer examples is not popular enough to inform the others.
+_POPULAR_FROM = 10
+# A photo that nobody tagged says little about what it does not show.
+_UNTAGGED_TRUST = 0.3
+
+
+class Scores(NamedTuple):
+    """Each is (m, T). All but the last are in deviations from the library's mean."""
+
+    typed: Floats  # the ridge's, for the tag itself
+    implied: Floats  # the ridge's, for the tag or any that implies it
+    svm: Floats
+    probabilities: Floats  # AFSVM's, that someone would type the tag
+
+
+@dataclass(frozen=True)
+class _Scale:
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        return cls(values.mean(axis=0), values.std(axis=0) + 1e-3)
+
+    def apply(self, values: Floats, columns: Integers | slice = slice(None)) -> Floats:
+        return (values - self.mean[columns]) / self.deviation[columns]
+
+
+@dataclass(frozen=True)
+class _Fold:
+    svm: AFSVM
+    scale: _Scale
+
+
+@dataclass(frozen=True)
+class Classifiers:
+    ids: Integers  # (n,), rising
+    batches: Integers  # rising, at least two. They take turns between the folds.
+    targets: sparse.csc_array  # (n, 2T): the typed tags, and then the implied ones
+    ridge: KernelRidge
+    scale: _Scale
+    folds: tuple[_Fold, ...]
+    platt: Platt
+
+    @classmethod
+    def fit(
+        cls, inverted: InvertedFile, implied: sparse.csc_array, words: Floats
+    ) -> tuple[Self, Scores]:
+        """Also gives each training photo's scores from models that did not see its batch.
+
+        `words` (k, d) are text directions, whose matches join AFSVM's augmented features.
+        """
+        ridge = KernelRidge()
+        targets = sparse.hstack([inverted.typed, implied], format="csc")
+        trust = np.where(inverted.tagged, 1, _UNTAGGED_TRUST).astype(np.float32)
+        batches, groups = np.unique(inverted.batches, return_inverse=True)
+        held_out = ridge.fit_predict(inverted.features, targets, trust, groups)
+        scale = _Scale.of(held_out)
+
+        signed = (inverted.typed - inverted.removed).tocsr()
+        decisions = np.zeros(inverted.typed.shape, np.float32)
+        popular = int(np.clip((inverted.counts >= _POPULAR_FROM).sum(), 1, POPULAR_TAGS))
+        folds = []
+        for fold in range(_FOLDS):
+            inside = groups % _FOLDS == fold
+            svm = AFSVM(popular, sampling=_SAMPLING).fit(
+                inverted.features[~inside], signed[~inside], words
+            )
+            values = svm.decision_function(inverted.features[inside])
+            folds.append(_Fold(svm, _Scale.of(values)))
+            decisions[inside] = folds[-1].scale.apply(values)
+        platt = Platt().fit(decisions, inverted.typed.toarray() > 0)
+        typed, related = np.hsplit(scale.apply(held_out), 2)
+        scores = Scores(typed, related, decisions, platt.predict_proba(decisions))
+        return cls(inverted.ids, batches, targets, ridge, scale, tuple(folds), platt), scores
+
+    def score(self, photos: Sequence[Photo], tags: Integers) -> Scores:
+        features = features_of(photos)
+        columns = np.concatenate([tags, tags + self.targets.shape[1] // 2])
+        predicted = self.ridge.predict(features, columns)
+        ids = np.array([photo.id for photo in photos])
+        known = np.isin(ids, self.ids)
+        rows = np.searchsorted(self.ids, ids[known])
+        targets = self.targets[:, columns][rows].toarray()
+        predicted[known] = self.ridge.leave_out(predicted[known], rows, targets)
+        typed, implied = np.hsplit(self.scale.apply(predicted, columns), 2)
+
+        decisions = np.zeros_like(typed)
+        fold_of = np.searchsorted(self.batches, [photo.batch for photo in photos]) % _FOLDS
+        for number in np.unique(fold_of):
+            fold, inside = self.folds[number], fold_of == number
+            values = fold.svm.decision_function(features[inside], tags)
+            decisions[inside] = fold.scale.apply(values, tags)
+        return Scores(typed, implied, decisions, self.platt.predict_proba(decisions, tags))

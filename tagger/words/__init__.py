@@ -1,0 +1,1 @@
+"""Normal forms, the built-in vocabulary, kinds of word, and the text match."""
