@@ -95,7 +95,7 @@ def int8_operations(checkpoint: Checkpoint) -> int:
         total += tokens * 4 * shape.hidden_size**2
         tokens = kept.get(layer, tokens)
         total += tokens * 2 * widening
-    return 2 * total
+    return 2 * (total + tokens * (shape.hidden_size**2 + 2 * widening))
 
 
 def int8_peak(side: int = 1024, repeats: int = 20) -> float:

@@ -41,7 +41,8 @@ def main(labels: Path, model: str, photos: int) -> None:
     exact, tuned = [], []
     for paths in chunked((labels.parent / row["path"] for row in rows), 64):
         exact.extend(baseline.encode(list(map(baseline.prepare, paths))))
-        tuned.extend(encoder.encode([encoder.prepare(Image.open(p).convert("RGB")) for p in paths]))
+        prepared = [encoder.prepare(Image.open(path).convert("RGB")) for path in paths]
+        tuned.extend(each.whole for each in encoder.encode(prepared))
     report(model, [row["labels"] for row in rows], np.array(exact), np.array(tuned))
 
 

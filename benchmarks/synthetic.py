@@ -20,6 +20,7 @@ from indexer.pipeline import encoding
 from indexer.pipeline.waiting import finish_work
 from indexer.reading.records import Description, Keyword
 from tagger.arrays import Floats
+from tagger.encoders.interface import Encoded
 from tagger.kernels import unit
 from tagger.words.vocabulary import built_in_words
 
@@ -56,7 +57,9 @@ class World:
                     assert claim
                     jobs.finish(connection, claim)
                     examples.store(
-                        connection, self._encoder.name, {i: by_id.pop(i) for i in claim.ids}
+                        connection,
+                        self._encoder.name,
+                        {i: Encoded(by_id.pop(i)) for i in claim.ids},
                     )
                     statements.owe_ranking(connection, claim.ids, Urgency.IMPORT)
                     models.owe_training_if_due(connection, Urgency.IMPORT)

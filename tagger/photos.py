@@ -15,3 +15,6 @@ class Photo:
     features: Floats  # (d,), unit length
     typed: frozenset[str] = frozenset()
     removed: frozenset[str] = frozenset()
+    regions: bytes | None = None  # as `tagger.regions` packs them
+    # Its batch is one period or one upload. A folder of undated photos may span years.
+    one_occasion: bool = True

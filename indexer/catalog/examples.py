@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, null, select
 
 from indexer.catalog import facts, statements, tables
 from indexer.catalog.sql import select_among, upsert
-from indexer.catalog.tables import features, photos, words
-from tagger.arrays import Floats
+from indexer.catalog.tables import batches, features, photos, words
+from tagger.encoders.interface import Encoded
 from tagger.photos import Photo
 
 # Half precision halves the catalog, and its error is far below the encoder's own.
@@ -17,20 +17,28 @@ STORED = np.dtype("<f2")
 _usable = photos.c.standing.in_(["listed", "reference"])
 
 
-def store(connection: Connection, encoder: str, vectors: Mapping[int, Floats]) -> None:
+def store(connection: Connection, encoder: str, encoded: Mapping[int, Encoded]) -> None:
     same = {"encoder": encoder, "version": facts.tick(connection)}
     rows = [
-        {**same, "photo_id": id, "vector": vector.astype(STORED).tobytes()}
-        for id, vector in vectors.items()
+        {**same, "photo_id": id, "vector": whole.astype(STORED).tobytes(), "regions": regions}
+        for id, (whole, regions) in encoded.items()
     ]
     upsert(connection, features, rows)
     facts.increase(connection, "photos", len(rows))
 
 
-def load(connection: Connection, encoder: str, ids: Collection[int]) -> list[Photo]:
-    """Those of these photos that have this encoder's features, in order of id."""
-    query = select(photos.c.id, photos.c.owner, photos.c.batch_id, features.c.vector).join(features)
+def load(
+    connection: Connection, encoder: str, ids: Collection[int], *, regions: bool = False
+) -> list[Photo]:
+    """Those of these photos that have this encoder's features, in order of id.
+
+    Their `regions` are five times the size of the rest, and only the text match needs them.
+    """
+    columns = [*photos.c["id", "owner", "batch_id"], batches.c.origin, features.c.vector]
+    query = select(*columns, features.c.regions if regions else null())
+    query = query.select_from(photos.join(features).join(batches))
     query = query.where(features.c.encoder == encoder, _usable)
+    rows = sorted(select_among(connection, query, photos.c.id, ids))
     said = statements.load(connection, ids)
     return [
         Photo(
@@ -40,8 +48,10 @@ def load(connection: Connection, encoder: str, ids: Collection[int]) -> list[Pho
             np.frombuffer(vector, STORED).astype(np.float32),
             frozenset(statements.typed_keys(said[id])),
             statements.removed_keys(said[id]),
+            packed,
+            one_occasion=not origin.startswith("folder:"),
         )
-        for id, owner, batch_id, vector in sorted(select_among(connection, query, photos.c.id, ids))
+        for id, owner, batch_id, origin, vector, packed in rows
     ]
 
 
@@ -49,7 +59,7 @@ def sample(connection: Connection, encoder: str, most: int) -> list[Photo]:
     """Tagged photos first. The order of digests is a shuffle that every worker agrees on."""
     query = select(photos.c.id).join(features).where(features.c.encoder == encoder, _usable)
     chosen = query.order_by(photos.c.said.is_(None), photos.c.digest, photos.c.id).limit(most)
-    return load(connection, encoder, connection.scalars(chosen).all())
+    return load(connection, encoder, connection.scalars(chosen).all(), regions=True)
 
 
 def histories(

@@ -21,7 +21,7 @@ from indexer.reading.records import UnreadableFile
 from indexer.storage import replacing
 from indexer.thumbnails import SHORTER_SIDE
 from tagger.arrays import Floats
-from tagger.encoders.interface import Encoder
+from tagger.encoders.interface import Encoded, Encoder
 
 _DAMAGE = (OSError, ValueError, EOFError, BadZipFile, zlib.error, MemoryError)
 
@@ -57,7 +57,7 @@ def _load(file: Path) -> dict[str, NDArray[Any]]:
 
 def compute(
     paths: Mapping[str, Path], encoder: Encoder, kept: Path, advance: Callable[[int], object]
-) -> dict[str, Floats]:
+) -> dict[str, Encoded]:
     """Features by digest, less those of unreadable photos. Only what `kept` lacks is computed."""
     known = {digest: row for digest, row in _read_kept(kept, encoder.name) if digest in paths}
     missing = [digest for digest in paths if digest not in known]
@@ -67,22 +67,25 @@ def compute(
             for some in chunked(missing, PHOTOS_AT_ONCE):
                 prepared = pool.map(partial(_prepare, encoder), (paths[each] for each in some))
                 inputs = {d: p for d, p in zip(some, prepared, strict=True) if p is not None}
-                if inputs:
-                    known.update(zip(inputs, encoder.encode([*inputs.values()]), strict=True))
+                known.update(zip(inputs, encoder.encode([*inputs.values()]), strict=True))
                 advance(len(some))
     finally:
         # Also after an interruption, since a large collection takes a long time.
         if missing and known:
             with replacing(kept) as file:
-                np.savez(file, encoder=encoder.name, digests=[*known], rows=[*known.values()])
+                rows = [each.whole for each in known.values()]
+                regions = [np.frombuffer(each.regions or b"", np.uint8) for each in known.values()]
+                np.savez(file, encoder=encoder.name, digests=[*known], rows=rows, regions=regions)
     return known
 
 
-def _read_kept(file: Path, encoder: str) -> Iterable[tuple[str, Floats]]:
+def _read_kept(file: Path, encoder: str) -> Iterable[tuple[str, Encoded]]:
     with suppress(KeyError, *_DAMAGE):
         kept = _load(file)
         if kept["encoder"] == encoder:
-            return list(zip(kept["digests"].tolist(), kept["rows"], strict=True))
+            regions = (row.tobytes() or None for row in kept["regions"])
+            encoded = map(Encoded, kept["rows"], regions)
+            return list(zip(kept["digests"].tolist(), encoded, strict=True))
     return []
 
 

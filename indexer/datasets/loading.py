@@ -23,9 +23,8 @@ from indexer.intake.arrivals import digest_of
 from indexer.reading.pixels import load_pixels
 from indexer.reading.records import UnreadableFile
 from indexer.settings import Settings
-from tagger.arrays import Floats
 from tagger.encoders import DEFAULT_ENCODER, open_encoder
-from tagger.encoders.interface import TextTower
+from tagger.encoders.interface import Encoded, TextTower
 from tagger.evaluation.collection import Collection
 from tagger.photos import Photo
 from tagger.words.normal_forms import normal_form
@@ -71,8 +70,8 @@ def from_pixels(
     with progress("Encoding", len(files)) as bar:
         rows = features.compute(files, encoder, kept, bar.update)
     entries = _some(source, [entry for entry in paths if digests[entry] in rows])
-    vectors = np.stack([rows[digests[entry]] for entry in entries])
-    collection = _collect(entries, vectors, encoder.text, words, settings)
+    encoded = [rows[digests[entry]] for entry in entries]
+    collection = _collect(entries, encoded, encoder.text, words, settings)
     if spec == "classic":
         collection = replace(
             collection, pixels=lambda id: np.asarray(load_pixels(paths[entries[id]], _THUMBNAIL))
@@ -92,7 +91,7 @@ def from_stored(manifest: Path, labels: Path | None, stored: Path, settings: Set
         kinds = [scale(kind.astype(float)) / np.sqrt(kind.shape[1]) for kind in kinds]
     vectors = normalize(np.hstack(kinds)).astype(np.float32)
     text = _text_tower(stored, vectors.shape[1], settings) if len(kinds) == 1 else None
-    collection = _collect(entries, vectors, text, words, settings)
+    collection = _collect(entries, list(map(Encoded, vectors)), text, words, settings)
     origin = f"{stored.name}, {f'by {settings.encoder}' if text else 'with no text tower'}"
     return Dataset(replace(collection, kinds=kinds if len(kinds) > 1 else ()), entries, origin)
 
@@ -125,7 +124,7 @@ def _newest(source: Path, entries: Sequence[Entry]) -> list[Entry]:
 
 def _collect(
     entries: Sequence[Entry],
-    vectors: Floats,
+    encoded: Sequence[Encoded],
     text: TextTower | None,
     labels: Mapping[Entry, set[str]],
     settings: Settings,
@@ -139,10 +138,13 @@ def _collect(
 
     photos = []
     batches = _batches(entries, settings.batch_hours)
-    for id, (entry, batch, vector) in enumerate(zip(entries, batches, vectors, strict=True)):
+    for id, (entry, batch, each) in enumerate(zip(entries, batches, encoded, strict=True)):
         removed = keys(entry.removed)
         typed = keys([keyword.name for keyword in entry.keywords]) - removed
-        photos.append(Photo(id, entry.owner, batch, vector, typed, removed))
+        dated = entry.taken is not None
+        photos.append(
+            Photo(id, entry.owner, batch, each.whole, typed, removed, each.regions, dated)
+        )
     truth = {id: keys(sorted(labels[e])) for id, e in enumerate(entries) if e in labels}
     return Collection(
         photos,

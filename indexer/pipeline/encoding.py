@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from indexer.catalog import examples, facts, failures, jobs, models, rankings, statements
 from indexer.catalog.failures import Failed
-from indexer.catalog.jobs import Claim
+from indexer.catalog.jobs import Claim, Urgency
 from indexer.catalog.sql import AnyRow
 from indexer.catalog.tables import features, photos
 from indexer.library import Library
@@ -40,18 +40,22 @@ def run(library: Library, claim: Claim) -> None:
         for row, each in zip(rows, outcomes, strict=True)
         if not isinstance(each, Failed)
     }
-    encoded = list(encoder.encode(list(inputs.values()))) if inputs else []
+    encoded = encoder.encode(list(inputs.values()))
 
     with library.catalog.writing() as connection:
         if facts.get(connection, "encoder")["name"] != encoder.name:
             jobs.release(connection, claim)
             return
         done = set(map(int, jobs.finish(connection, claim)))
-        vectors = {id: vector for id, vector in zip(inputs, encoded, strict=True) if id in done}
-        examples.store(connection, encoder.name, vectors)
+        current = {id: each for id, each in zip(inputs, encoded, strict=True) if id in done}
+        examples.store(connection, encoder.name, current)
         failures.forget_photos(connection, done)
+        if claim.urgency is Urgency.UPKEEP:
+            # Nobody asked for this, so a photo whose file is away keeps what it has, unremarked.
+            kept = {photo.id for photo in examples.load(connection, encoder.name, done)}
+            failed = [each for each in failed if each.photo_id not in kept]
         _record_failures(connection, [each for each in failed if each.photo_id in done], claim)
-        statements.owe_ranking(connection, vectors, claim.urgency)
+        statements.owe_ranking(connection, current, claim.urgency)
         models.owe_training_if_due(connection, claim.urgency)
 
 

@@ -21,7 +21,8 @@ def run(library: Library, claim: Claim) -> None:
     with library.catalog.reading() as connection:
         members = select(photos.c.id).where(photos.c.batch_id.in_(claim.ids))
         members = members.where(photos.c.standing == "listed")
-        batches = examples.load(connection, encoder.name, connection.scalars(members).all())
+        ids = connection.scalars(members).all()
+        batches = examples.load(connection, encoder.name, ids, regions=True)
         owners = {photo.owner for photo in batches}
         histories = examples.histories(connection, encoder.name, owners, MAX_HISTORY)
         names = words.any_spellings(connection, owners)

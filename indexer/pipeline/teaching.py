@@ -56,7 +56,7 @@ def _moves(
         history = examples.histories(connection, encoder, [owner], MAX_HISTORY)[owner]
         names = words.any_spellings(connection, [owner])
         reached = {key: _within(library, connection, owner, key, reach) for key in keys}
-        within = examples.load(connection, encoder, set().union(*reached.values()))
+        within = examples.load(connection, encoder, set().union(*reached.values()), regions=True)
         stored = rankings.load(connection, [photo.id for photo in within])
     moves = []
     for key, ids in reached.items():

@@ -1,7 +1,7 @@
 """What every source of features provides."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
 class EncoderError(Exception):
     """The model cannot be fetched or used. The message names it and the cause."""
+
+
+class Encoded(NamedTuple):
+    whole: Floats  # (d,), unit length
+    regions: bytes | None = None  # as `tagger.regions` packs them
 
 
 class TextTower(Protocol):
@@ -40,5 +45,4 @@ class Encoder(Protocol):
     def prepare(self, image: "Image") -> NDArray[Any]:
         """The model's input for an upright RGB image. Safe to call from several threads."""
 
-    def encode(self, prepared: Sequence[NDArray[Any]]) -> Floats:
-        """Unit rows (len(prepared), d)."""
+    def encode(self, prepared: Sequence[NDArray[Any]]) -> list[Encoded]: ...

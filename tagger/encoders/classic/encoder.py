@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from tagger.arrays import Floats
+from tagger.encoders.interface import Encoded
+from tagger.kernels import unit
 
 
 class ClassicEncoder:
@@ -21,6 +22,6 @@ class ClassicEncoder:
 
         return global_features(np.asarray(image))
 
-    def encode(self, prepared: Sequence[NDArray[Any]]) -> Floats:
+    def encode(self, prepared: Sequence[NDArray[Any]]) -> list[Encoded]:
         rows = np.array(prepared, np.float32).reshape(len(prepared), 426)
-        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        return list(map(Encoded, unit(rows)))

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image, Resampling
 
-from tagger.arrays import Floats
+from tagger import regions
+from tagger.encoders.interface import Encoded
 from tagger.encoders.siglip.download import is_hub_name
 from tagger.encoders.siglip.model import Model
 from tagger.encoders.siglip.text import SiglipText
@@ -41,7 +42,6 @@ class SiglipEncoder:
         pixels = np.asarray(image.resize((side, side), resampling))[: grid * patch, : grid * patch]
         return pixels.reshape(grid, patch, grid, patch, 3).swapaxes(1, 2).reshape(grid**2, -1)
 
-    def encode(self, prepared: Sequence[NDArray[Any]]) -> Floats:
-        if not len(prepared):
-            return np.empty((0, self._model.checkpoint().vision.hidden_size), np.float32)
-        return np.stack([*self._model.image_tower().run(prepared)])
+    def encode(self, prepared: Sequence[NDArray[Any]]) -> list[Encoded]:
+        outputs = self._model.image_tower().run(prepared) if len(prepared) else ()
+        return [Encoded(rows[0].copy(), regions.pack(rows[1:])) for rows in outputs]

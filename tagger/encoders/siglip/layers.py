@@ -38,7 +38,7 @@ class Layers:
         query, key, value = (self.affine(f"{layer}.self_attn.{part}_proj") for part in "qkv")
         query = Affine(query.weight * depth**-0.5, query.bias * depth**-0.5)
         joint = Affine(*map(np.concatenate, zip(query, key, value, strict=True)))
-        projected = self._normed_linear(x, f"{layer}.layer_norm1", joint)
+        projected = self.normed_linear(x, f"{layer}.layer_norm1", joint)
         parts = op.several(3, "Split", projected, axis=1, num_outputs=3)
         queries, keys, values = (
             op("Transpose", op("Reshape", part, [0, heads, depth]), perm=[1, 0, 2])
@@ -52,12 +52,12 @@ class Layers:
 
     def feed_forward(self, x: Node, layer: str, norm: str = "layer_norm2") -> Node:
         op = self._op
-        hidden = self._normed_linear(x, f"{layer}.{norm}", self.affine(f"{layer}.mlp.fc1"))
+        hidden = self.normed_linear(x, f"{layer}.{norm}", self.affine(f"{layer}.mlp.fc1"))
         hidden = op("FastGelu", hidden, domain=CONTRIB)
         update = self._linear(op, hidden, self.affine(f"{layer}.mlp.fc2"), MOSTLY_POSITIVE)
         return op("Add", x, update)
 
-    def _normed_linear(self, x: Node, norm: str, layer: Affine) -> Node:
+    def normed_linear(self, x: Node, norm: str, layer: Affine) -> Node:
         """A layer norm and a linear layer, with the channels' scales shared out between them.
 
         A few channels are huge and have tiny weights. Scaling each by the size of its weights

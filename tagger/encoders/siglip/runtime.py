@@ -30,10 +30,10 @@ class Session:
         self._threads = threads or cpu_count()
 
     def run(self, inputs: Iterable[NDArray[Any]]) -> Iterator[Floats]:
-        """The graph's vector for each input, at unit length and in order."""
+        """The graph's vectors for each input, at unit length and in order."""
         with ThreadPoolExecutor(self._threads) as pool:
             yield from pool.map(self._run, inputs)
 
     def _run(self, values: NDArray[Any]) -> Floats:
-        [[vector]] = self._session.run(None, {"input": values})
-        return vector / np.linalg.norm(vector)
+        [vectors] = self._session.run(None, {"input": values})
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

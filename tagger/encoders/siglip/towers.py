@@ -17,7 +17,7 @@ MERGES = {3 / 12: 0.7, 4 / 12: 0.55, 6 / 12: 0.45, 8 / 12: 0.36}
 def image_tower(
     checkpoint: Checkpoint, linear: Linear = in_int8, merges: Mapping[float, float] = MERGES
 ) -> bytes:
-    """One photo's bytes (patches, values of a patch), to features (1, d)."""
+    """One photo's bytes (patches, values of a patch), to features (1 + regions, d): whole first."""
     op, shape = Graph(), checkpoint.vision
     layers = Layers(op, checkpoint, "vision_model", shape, linear)
     kept = tokens_kept(shape, merges)
@@ -30,7 +30,8 @@ def image_tower(
             x, sizes = merge(op, x, sizes, keys, attention, kept[index])
             merged = True
         x = layers.feed_forward(x, layer)
-    return op.serialize(_pool(op, checkpoint, x, sizes))
+    whole, regions = _pool(op, checkpoint, x, sizes), _regions(layers, checkpoint, x)
+    return op.serialize(op("Concat", whole, regions, axis=0))
 
 
 def tokens_kept(shape: Shape, merges: Mapping[float, float] = MERGES) -> dict[int, int]:
@@ -40,7 +41,7 @@ def tokens_kept(shape: Shape, merges: Mapping[float, float] = MERGES) -> dict[in
 
 
 def text_tower(checkpoint: Checkpoint, linear: Linear = in_int8) -> bytes:
-    """One text's embedded tokens (length, width) to features (1, d).
+    """One text's embedded tokens (length, width) to features (d,).
 
     Most tokens are padding, but the tower computes in those places, so none can be merged.
     """
@@ -56,7 +57,7 @@ def text_tower(checkpoint: Checkpoint, linear: Linear = in_int8) -> bytes:
             x = op("Gather", x, [-1])
         x = layers.feed_forward(x, layer)
     x = exact.norm(x, exact.affine("final_layer_norm"))
-    return op.serialize(in_float32(op, x, exact.affine("head")))
+    return op.serialize(op("Squeeze", in_float32(op, x, exact.affine("head"))))
 
 
 def _embed(op: Graph, checkpoint: Checkpoint, patches: Node) -> Node:
@@ -72,9 +73,7 @@ def _pool(op: Graph, checkpoint: Checkpoint, x: Node, sizes: Node) -> Node:
     """Attention pooling. Its one query is a constant, so no token needs a key or a value."""
     layers = Layers(op, checkpoint, "vision_model", checkpoint.vision, in_float32)
     heads, width = checkpoint.vision.num_attention_heads, checkpoint.vision.hidden_size
-    weights = np.split(checkpoint.tensor("vision_model.head.attention.in_proj_weight"), 3)
-    biases = np.split(checkpoint.tensor("vision_model.head.attention.in_proj_bias"), 3)
-    query, key, value = map(Affine, weights, biases)
+    query, key, value = _projections(checkpoint)
     probe = query.weight @ checkpoint.tensor("vision_model.head.probe").ravel() + query.bias
     # The keys' bias shifts all of a head's scores alike, which the softmax ignores.
     directions = (
@@ -89,3 +88,17 @@ def _pool(op: Graph, checkpoint: Checkpoint, x: Node, sizes: Node) -> Node:
     pooled = op("Add", op("Reshape", values, [1, width]), value.bias)
     pooled = in_float32(op, pooled, layers.affine("head.attention.out_proj"))
     return layers.feed_forward(pooled, "head", norm="layernorm")
+
+
+def _regions(layers: Layers, checkpoint: Checkpoint, x: Node) -> Node:
+    """Each token as the pooling head would see it alone, which puts it in the text's space."""
+    value, out = _projections(checkpoint)[2], layers.affine("head.attention.out_proj")
+    both = Affine(out.weight @ value.weight, out.weight @ value.bias + out.bias)
+    return layers.feed_forward(layers.normed_linear(x, "post_layernorm", both), "head", "layernorm")
+
+
+def _projections(checkpoint: Checkpoint) -> list[Affine]:
+    """The pooling head's query, key and value."""
+    weights = np.split(checkpoint.tensor("vision_model.head.attention.in_proj_weight"), 3)
+    biases = np.split(checkpoint.tensor("vision_model.head.attention.in_proj_bias"), 3)
+    return list(map(Affine, weights, biases))

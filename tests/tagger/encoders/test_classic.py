@@ -119,6 +119,6 @@ def test_the_reduction_matches_scikit_learn_and_keeps_its_width():
 @pytest.mark.parametrize("colour", ["black", "white", "red"])
 def test_blank_photos_of_any_shape_have_finite_features(size, colour, tmp_path):
     photo, encoder = Image.new("RGB", size, colour), open_encoder("classic", tmp_path)
-    assert np.linalg.norm(encoder.encode([encoder.prepare(photo)])) == pytest.approx(1)
+    assert np.linalg.norm(encoder.encode([encoder.prepare(photo)])[0].whole) == pytest.approx(1)
     for feature in (voting.color, voting.cslbp, voting.gist):
         assert np.isfinite(feature(np.asarray(photo))).all()

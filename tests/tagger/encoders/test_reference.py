@@ -17,9 +17,10 @@ from tagger.encoders.siglip.runtime import Session
 from tagger.encoders.siglip.starter import starter_vectors
 from tagger.encoders.siglip.tokens import Tokenizer, prompt
 from tagger.encoders.siglip.towers import image_tower, text_tower
+from tagger.kernels import unit
 from tagger.words.vocabulary import built_in_words
 from tests.needs import require
-from tests.tagger.encoders.tiny import write_model
+from tests.tagger.encoders.tiny import wholes, write_model
 
 WORDS = ["cat", "Astronaut", "cup of coffee", "rocket", "new year's eve", "very " * 80]
 
@@ -67,11 +68,26 @@ def test_tiny_models_give_the_published_results(transformers, generation, photos
 
     exact_images = Session(image_tower(checkpoint, in_float32, merges={})).run(prepared)
     exact_texts = Session(text_tower(checkpoint, in_float32)).run(tokenizer.embed(prompts))
-    np.testing.assert_allclose([*exact_images], images, atol=1e-5)
+    np.testing.assert_allclose([rows[0] for rows in exact_images], images, atol=1e-5)
     np.testing.assert_allclose([*exact_texts], texts, atol=1e-5)
     np.testing.assert_allclose(encoder.text.logits(images @ texts.T), logits, atol=1e-4)
-    assert cosines(encoder.encode(prepared), images).min() > 0.99
+    assert cosines(wholes(encoder, photos), images).min() > 0.99
     assert cosines(encoder.text.encode(WORDS), texts).min() > 0.995
+
+
+def test_a_region_is_what_the_published_head_makes_of_one_token(transformers, model, photos):
+    import torch
+
+    checkpoint, side = Checkpoint(model), Checkpoint(model).vision.image_size
+    photo = photos[0].resize((side, side))
+    pixels = torch.tensor(np.asarray(photo) / 127.5 - 1).float().permute(2, 0, 1)[None]
+    vision = transformers.SiglipModel.from_pretrained(model).vision_model
+    with torch.no_grad():
+        expected = vision.head(vision(pixels).last_hidden_state.transpose(0, 1)).numpy()
+
+    prepared = open_encoder(str(model), model).prepare(photo)
+    [rows] = Session(image_tower(checkpoint, in_float32, merges={})).run([prepared])
+    np.testing.assert_allclose(rows[1:], unit(expected), atol=1e-5)
 
 
 def test_the_speed_baseline_is_the_published_model(transformers, model, photos):
@@ -100,7 +116,7 @@ def test_the_default_model_stays_close_to_the_published_one(
     images, texts, _ = published(transformers, default, photos, ids)
 
     encoder = open_encoder(DEFAULT_ENCODER, tmp_path)
-    features = encoder.encode(list(map(encoder.prepare, photos)))
+    features = wholes(encoder, photos)
     vectors = encoder.text.encode(words)
     assert cosines(features, images).min() > 0.94
     assert cosines(vectors, texts).min() > 0.997

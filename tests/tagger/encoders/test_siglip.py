@@ -16,7 +16,7 @@ from tagger.encoders.siglip.checkpoint import Checkpoint
 from tagger.encoders.siglip.starter import starter_vectors, write_starter
 from tagger.encoders.siglip.store import Store
 from tagger.encoders.siglip.tokens import prompt
-from tests.tagger.encoders.tiny import WIDTH, write_model
+from tests.tagger.encoders.tiny import WIDTH, wholes, write_model
 
 
 @pytest.fixture
@@ -25,8 +25,7 @@ def cache(tmp_path):
 
 
 def everything(encoder, photos):
-    features = encoder.encode(list(map(encoder.prepare, photos)))
-    return np.concatenate([features, encoder.text.encode(["dog", "red kite"])])
+    return np.concatenate([wholes(encoder, photos), encoder.text.encode(["dog", "red kite"])])
 
 
 def files(folder):
@@ -43,7 +42,7 @@ def python(script, *arguments):
 def test_a_result_depends_on_neither_its_batch_nor_the_threads(model, cache, photos):
     one, many = open_encoder(str(model), cache / "1", 1), open_encoder(str(model), cache / "3", 3)
     prepared = list(map(one.prepare, photos))
-    np.testing.assert_array_equal(many.encode(prepared), [one.encode([p])[0] for p in prepared])
+    np.testing.assert_equal(many.encode(prepared), [one.encode([p])[0] for p in prepared])
     words = [f"dog {'a' * count}" for count in range(70)]
     np.testing.assert_array_equal(many.text.encode(words), [one.text.encode([w])[0] for w in words])
 
@@ -52,9 +51,10 @@ def test_odd_photos_and_words_give_unit_rows(model, cache):
     encoder = open_encoder(str(model), cache)
     photos = [Image.new("RGB", (1, 1)), Image.new("RGB", (3000, 2), "white")]
     words = ["", " ", "{}", "犬", "\udcff", "a\0b", "long " * 10_000]
-    rows = [*encoder.encode(list(map(encoder.prepare, photos))), *encoder.text.encode(words)]
+    rows = [*wholes(encoder, photos), *encoder.text.encode(words)]
     np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-5)
-    assert encoder.encode([]).shape == encoder.text.encode([]).shape == (0, WIDTH)
+    assert encoder.encode([]) == []
+    assert encoder.text.encode([]).shape == (0, WIDTH)
 
 
 def test_a_name_follows_the_weights_and_not_their_folder(model, cache, tmp_path):

@@ -20,6 +20,10 @@ def sample_photos():
     return [Image.fromarray(load()).convert("RGB") for load in loaders]
 
 
+def wholes(encoder, photos):
+    return np.array([each.whole for each in encoder.encode(list(map(encoder.prepare, photos)))])
+
+
 def write_model(folder, generation=2, seed=0):
     folder.mkdir(parents=True, exist_ok=True)
     tower = {
