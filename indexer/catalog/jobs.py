@@ -1,6 +1,5 @@
 """The work owed. It is recorded in the transaction that causes it, so a crash only delays it."""
 
-import time
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, literal, select
 
+from indexer.catalog import facts
+from indexer.catalog.clock import Now
 from indexer.catalog.sql import conflicting_insert
 from indexer.catalog.tables import jobs, photos
 
@@ -53,14 +54,17 @@ class Claim:
 
 
 def owe(connection: Connection, stage: Stage, owed: Iterable[Owed], urgency: Urgency) -> None:
-    now = time.time_ns() // 1000
+    if not (distinct := dict.fromkeys(owed)):
+        return
+    # Positions come from the catalog's clock, which never goes back.
+    first = facts.tick(connection)
+    if len(distinct) > 1:
+        facts.put(connection, "clock", first + len(distinct) - 1)
     fresh = {"stage": stage, "urgency": urgency, "revision": 0, "attempts": 0, "not_before": 0}
     rows = [
-        {**fresh, **job._asdict(), "subject": str(job.subject), "position": now + offset}
-        for offset, job in enumerate(dict.fromkeys(owed))
+        {**fresh, **job._asdict(), "subject": str(job.subject), "position": position}
+        for position, job in enumerate(distinct, first)
     ]
-    if not rows:
-        return
     insert = conflicting_insert(connection, jobs)
     again = {
         "revision": jobs.c.revision + 1,
@@ -113,14 +117,14 @@ def claim(connection: Connection, stage: Stage, urgency: Urgency, most: int) -> 
     connection.execute(
         jobs.update()
         .where(jobs.c.stage == stage, jobs.c.subject.in_(revisions))
-        .values(holder=holder, not_before=time.time() + LEASE_SECONDS, attempts=jobs.c.attempts + 1)
+        .values(holder=holder, not_before=Now() + LEASE_SECONDS, attempts=jobs.c.attempts + 1)
     )
     return Claim(stage, urgency, holder, revisions)
 
 
 def renew(connection: Connection, claim: Claim) -> None:
     held = jobs.update().where(jobs.c.holder == claim.holder)
-    connection.execute(held.values(not_before=time.time() + LEASE_SECONDS))
+    connection.execute(held.values(not_before=Now() + LEASE_SECONDS))
 
 
 def finish(connection: Connection, claim: Claim, *, even_if_stale: bool = False) -> set[str]:
@@ -154,8 +158,13 @@ def fail(connection: Connection, claim: Claim, error: str) -> None:
 
 def set_aside() -> ColumnElement[bool]:
     """True of the jobs that have used up their attempts. They wait for a person to retry them."""
-    return (jobs.c.attempts >= MAX_ATTEMPTS) & (jobs.c.not_before < time.time())
+    return (jobs.c.attempts >= MAX_ATTEMPTS) & _unleased()
 
 
 def _free() -> ColumnElement[bool]:
-    return (jobs.c.attempts < MAX_ATTEMPTS) & (jobs.c.not_before < time.time())
+    return (jobs.c.attempts < MAX_ATTEMPTS) & _unleased()
+
+
+def _unleased() -> ColumnElement[bool]:
+    # A lease that ends later than a new one would was given before the clock was set back.
+    return ~jobs.c.not_before.between(Now(), Now() + (LEASE_SECONDS + 1))

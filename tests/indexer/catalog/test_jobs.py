@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from indexer.catalog import jobs
+from indexer.catalog import jobs, tables
 from indexer.catalog.jobs import Owed, Stage, Urgency
 
 
@@ -57,3 +59,35 @@ def test_only_the_job_that_keeps_failing_is_set_aside(connection):
             done |= jobs.finish(connection, held)
     assert done == {str(id) for id in range(48) if id != 17}
     assert jobs.ready(connection) == {}
+
+
+def shift_machine_clock(monkeypatch, seconds):
+    now = time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: now() + seconds * 10**9)
+    monkeypatch.setattr(time, "time", lambda: now() / 1e9 + seconds)
+
+
+def test_a_dead_workers_jobs_are_free_after_the_clock_is_set_back(connection):
+    owe(connection, 1)
+    claim(connection)
+    connection.execute(tables.jobs.update().values(not_before=tables.jobs.c.not_before + 3600))
+    assert jobs.ready(connection) == {Stage.ENCODE: Urgency.IMPORT}
+    assert claim(connection).ids == [1]
+    assert claim(connection) is None
+
+
+@pytest.mark.parametrize("seconds", [-3600, 3600])
+def test_a_machine_with_a_wrong_clock_respects_a_lease(connection, monkeypatch, seconds):
+    owe(connection, 1, 2)
+    claim(connection, 1)
+    with monkeypatch.context() as patch:
+        shift_machine_clock(patch, seconds)
+        assert claim(connection).ids == [2]
+    assert claim(connection) is None
+
+
+def test_jobs_keep_their_order_when_the_clock_is_set_back(connection, monkeypatch):
+    owe(connection, 1, 2)
+    shift_machine_clock(monkeypatch, -3600)
+    owe(connection, 3)
+    assert claim(connection).ids == [1, 2, 3]
