@@ -15,8 +15,8 @@ from indexer.errors import Unavailable
 
 TASK = "tagrank.work"
 _TIMEOUT_SECONDS = 2
-# By then a worker has swept the catalog anyway.
-_MESSAGE_SECONDS = 10
+# More would wake nobody sooner. Letting them expire instead would need the clocks to agree.
+MAX_MESSAGES = 64
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +49,19 @@ class Broker:
             return
         try:
             with self._connect() as connection:
-                self.app.send_task(TASK, expires=_MESSAGE_SECONDS, connection=connection)
+                if self._waiting(connection) < MAX_MESSAGES:
+                    self.app.send_task(TASK, connection=connection)
         except (Unavailable, OperationalError) as error:
             self._quiet_until = time.monotonic() + _TIMEOUT_SECONDS
             log.warning("%s The work is kept for later.", error)
 
     def ping(self) -> None:
         self._connect().release()
+
+    def _waiting(self, connection: Connection) -> int:
+        queue = self.app.amqp.queues[self.app.conf.task_default_queue]
+        declare = connection.ensure(connection, queue.queue_declare, max_retries=0)
+        return declare(channel=connection.default_channel).message_count
 
     def _connect(self) -> Connection:
         connection = self.app.connection_for_write(transport_options={"max_retries": 0})

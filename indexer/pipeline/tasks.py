@@ -1,65 +1,97 @@
-"""The Celery worker."""
+"""The Celery worker.
+
+Its children are spawned on every platform, as macOS and Windows demand. So they inherit nothing:
+they import this module, and find the rest in the app's configuration.
+"""
 
 import logging
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from celery.signals import setup_logging, worker_ready
+from celery import current_app, shared_task
+from celery.signals import setup_logging, worker_process_init, worker_ready
 from joblib import cpu_count
 
 from indexer.errors import Refused, Unavailable
 from indexer.library import Library
 from indexer.pipeline.broker import TASK, Broker
-from indexer.pipeline.worker import Worker
 from indexer.settings import Settings
+
+if TYPE_CHECKING:
+    from indexer.pipeline.worker import Worker
 
 # A task ends after about this long, so that a worker can shut down.
 _TASK_SECONDS = 10.0
 _SWEEP_SECONDS = 2.0
+# Celery would kill a child after four seconds, which its imports take on a busy machine.
+_START_SECONDS = 120.0
 
 log = logging.getLogger(__name__)
 
 
-def run_worker(settings: Settings, concurrency: int) -> None:
+def run_worker(settings: Settings, concurrency: int, set_up_logging: Callable[[], None]) -> None:
+    """Each child calls `set_up_logging`, so it must be a function that can be imported."""
     if not (url := settings.broker_url):
         raise Refused("A worker needs TAGRANK_BROKER_URL. Without one, add and serve do the work.")
     settings = replace(settings, threads=settings.threads or max(cpu_count() // concurrency, 1))
-    # Closed again at once: connections must not cross the fork.
     with Library(settings) as library:
         library.models.choose_encoder()
     broker = Broker(url, library.id)
-
-    @cache
-    def worker_of_this_child() -> Worker:
-        # A model that is loaded before the fork runs on one thread.
-        return Worker(Library(settings), progressive=True)
-
-    def work() -> None:
-        deadline = time.monotonic() + _TASK_SECONDS
-        try:
-            worker = worker_of_this_child()
-        except Unavailable as error:
-            log.warning("%s", error)
-            return
-        while worker.step_or_warn():
-            if time.monotonic() > deadline:
-                broker.wake()
-                return
-
-    def sweep() -> None:
-        """Stands in for lost messages, and frees the jobs of workers that died."""
-        while True:
-            for _ in range(concurrency):
-                broker.wake()
-            time.sleep(_SWEEP_SECONDS)
-
-    broker.app.task(work, name=TASK)
-    worker_ready.connect(
-        lambda **_: threading.Thread(target=sweep, daemon=True).start(), weak=False
+    broker.app.conf.update(
+        include=[__name__],
+        worker_pool_start_method="spawn",
+        worker_proc_alive_timeout=_START_SECONDS,
+        tagrank_settings=settings,
+        tagrank_set_up_logging=set_up_logging,
     )
-    # With a receiver here, Celery leaves the program's own logging alone.
-    setup_logging.connect(lambda **_: None, weak=False)
+    sweeper = threading.Thread(target=_sweep, args=(broker, concurrency), daemon=True)
+    worker_ready.connect(lambda **_: sweeper.start(), weak=False)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     broker.app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", *quiet])
+
+
+def _sweep(broker: Broker, concurrency: int) -> None:
+    """Stands in for lost messages, and frees the jobs of workers that died."""
+    while True:
+        for _ in range(concurrency):
+            broker.wake()
+        time.sleep(_SWEEP_SECONDS)
+
+
+def _work() -> None:
+    deadline = time.monotonic() + _TASK_SECONDS
+    try:
+        library, worker = _open(current_app.conf.tagrank_settings)
+    except Unavailable as error:
+        log.warning("%s", error)
+        return
+    while worker.step_or_warn():
+        if time.monotonic() > deadline:
+            library.wake()
+            return
+
+
+@cache
+def _open(settings: Settings) -> tuple[Library, "Worker"]:
+    # Imported here, since the parent has no use for scikit-learn.
+    from indexer.pipeline.worker import Worker
+
+    library = Library(settings)
+    return library, Worker(library, progressive=True)
+
+
+def _keep_our_logging(**_: Any) -> None:
+    """With a receiver here, Celery leaves the program's own logging alone."""
+
+
+def _start_logging(**_: Any) -> None:
+    current_app.conf.tagrank_set_up_logging()
+
+
+shared_task(_work, name=TASK)
+setup_logging.connect(_keep_our_logging)
+worker_process_init.connect(_start_logging)

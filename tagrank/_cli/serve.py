@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from tagrank._cli.common import open_library
+from tagrank._cli.logs import set_up_logging
 
 
 @click.command()
@@ -47,4 +48,4 @@ def worker(concurrency: int) -> None:
     from indexer.pipeline.tasks import run_worker
     from indexer.settings import Settings
 
-    run_worker(Settings.from_environment(), concurrency)
+    run_worker(Settings.from_environment(), concurrency, set_up_logging)
