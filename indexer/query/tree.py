@@ -55,8 +55,17 @@ class Or:
     parts: tuple["Query", ...]
 
 
+@dataclass(frozen=True)
+class Fallback:
+    """The photos that match `tags`, scored as those alone would be, and after them `photos`."""
+
+    # Tags, joined by And and Or.
+    tags: "Query"
+    photos: Photos
+
+
 Filter = Owner | Batch | Taken | Untagged
-Query = Tag | Photos | Filter | Not | And | Or
+Query = Tag | Photos | Fallback | Filter | Not | And | Or
 
 EVERYTHING = And(())
 NOTHING = Or(())
@@ -77,6 +86,8 @@ def wanted_tags(query: Query) -> Iterator[str]:
     match query:
         case Tag(key):
             yield key
+        case Fallback(tags):
+            yield from wanted_tags(tags)
         case And(parts) | Or(parts):
             for part in parts:
                 yield from wanted_tags(part)
@@ -86,4 +97,4 @@ def is_graded(query: Query) -> bool:
     """Whether photos can match it more or less confidently."""
     if isinstance(query, And | Or):
         return any(map(is_graded, query.parts))
-    return isinstance(query, Tag | Photos)
+    return isinstance(query, Tag | Photos | Fallback)

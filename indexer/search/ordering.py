@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from indexer.query.syntax import QueryError
-from indexer.query.tree import And, Or, Photos, Query, Tag
+from indexer.query.tree import And, Fallback, Or, Photos, Query, Tag, wanted_tags
 from indexer.search.interface import Hit, Page, SearchRequest, Sort
 from tagger.ranking import MAX_TAGS
 
@@ -45,13 +45,18 @@ def seconds(taken: datetime | None) -> int:
 def scored_part(query: Query) -> Query | None:
     """The query without its filters and exclusions, which choose photos and never score."""
     match query:
-        case Tag() | Photos():
+        case Tag() | Photos() | Fallback():
             return query
         case And(parts) | Or(parts):
             scored = tuple(filter(None, map(scored_part, parts)))
             if scored:
                 return scored[0] if len(scored) == 1 else type(query)(scored)
     return None
+
+
+def fallback_score(query: Fallback) -> int:
+    """For a photo that only the list has. It lacks every tag, which is below any match of them."""
+    return ABSENT * len(list(wanted_tags(query.tags)))
 
 
 def sort_key(sort: Sort, points: Any, length: Any, confidence: Any) -> Any:

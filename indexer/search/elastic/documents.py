@@ -12,7 +12,7 @@ from indexer.search.ordering import confidence_steps
 from tagger.ranking import MAX_TAGS, RankedTag
 
 # Raise this when the fields, the order script or the folding of names change.
-FORMAT = 1
+FORMAT = 2
 # Scores cannot be negative, so a tag at rank τ is stored as OFFSET − τ.
 OFFSET = MAX_TAGS + 1
 # Sorts before any character of a tag.

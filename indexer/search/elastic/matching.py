@@ -25,6 +25,8 @@ def matching(query: tree.Query, possible: bool) -> Json:
             return {"rank_feature": {"field": f"{field}.{feature(key)}", "linear": {}}}
         case tree.Photos(confidences):
             return {"terms": {"id": list(confidences)}}
+        case tree.Fallback(tags, photos):
+            return matching(tree.Or((tags, photos)), possible)
         case tree.Owner(name):
             return _term(owner_folded=fold(name))
         case tree.Batch(batch):

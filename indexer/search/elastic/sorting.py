@@ -89,6 +89,9 @@ def _for_script(scored: tree.Query | None) -> Json:
         case tree.Photos(confidences):
             steps = map(ordering.confidence_steps, confidences.values())
             return {"photos": dict(zip(map(str, confidences), steps, strict=True))}
+        case tree.Fallback(tags, photos):
+            score = ordering.fallback_score(scored)
+            return {"first": _for_script(tags), "then": _for_script(photos), "score": score}
         case tree.Or(parts):
             return {"or": list(map(_for_script, parts))}
         case tree.And(parts):

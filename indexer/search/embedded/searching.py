@@ -91,6 +91,8 @@ class Searcher:
                 return mask
             case tree.Photos(confidences):
                 return np.isin(self.column("id"), np.fromiter(confidences, np.int64))
+            case tree.Fallback(tags, photos):
+                return self._match(tags, possible) | self._match(photos, possible)
             case tree.Owner(name):
                 rows = self.db.execute("SELECT id FROM owners WHERE folded = ?", [fold(name)])
                 return self._owned(owner for (owner,) in rows)
@@ -130,6 +132,12 @@ class Searcher:
                 steps = np.zeros_like(lengths)
                 steps[picked] = [ordering.confidence_steps(confidences[i]) for i in ids[picked]]
                 return np.where(picked, 0, ordering.ABSENT * lengths), steps
+            case tree.Fallback(tags, photos):
+                tagged = self._match(tags, possible)[slots]
+                points, confidence = self._score(tags, possible, slots, lengths)
+                _, listed = self._score(photos, possible, slots, lengths)
+                last = ordering.fallback_score(query) * lengths
+                return np.where(tagged, points, last), np.where(tagged, confidence, listed)
             case tree.And(parts) | tree.Or(parts):
                 is_and = isinstance(query, tree.And)
                 add, combine = (np.add, np.minimum) if is_and else (np.maximum, np.maximum)

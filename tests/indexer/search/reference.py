@@ -3,7 +3,19 @@
 from collections import Counter
 from fractions import Fraction
 
-from indexer.query.tree import And, Batch, Not, Or, Owner, Photos, Tag, Taken, Untagged
+from indexer.query.tree import (
+    And,
+    Batch,
+    Fallback,
+    Not,
+    Or,
+    Owner,
+    Photos,
+    Tag,
+    Taken,
+    Untagged,
+    wanted_tags,
+)
 
 
 def matches(query, photo, possible):
@@ -12,6 +24,8 @@ def matches(query, photo, possible):
             return any(tag.key == key and (possible or shown(tag)) for tag in photo.ranking.tags)
         case Photos(confidences):
             return photo.id in confidences
+        case Fallback(tags, photos):
+            return matches(tags, photo, possible) or matches(photos, photo, possible)
         case Owner(name):
             return photo.owner.lower() == name.lower()
         case Batch(batch):
@@ -44,6 +58,10 @@ def measure(query, photo, possible):
             return -rank + Fraction(1, len(tags)), round(tags[rank - 1].confidence, 4)
         case Photos(confidences):
             return 0, round(confidences[photo.id], 4)
+        case Fallback(first) if matches(first, photo, possible):
+            return measure(first, photo, possible)
+        case Fallback(first, photos):
+            return -256 * len(list(wanted_tags(first))), measure(photos, photo, possible)[1]
         case And(parts) | Or(parts):
             if measures := [each for part in parts if (each := measure(part, photo, possible))]:
                 scores, confidences = zip(*measures, strict=True)

@@ -6,7 +6,7 @@ import pytest
 
 from indexer.query import QueryError
 from indexer.query.syntax import MAX_DEPTH, MAX_MODEL_PHOTOS, MAX_MODEL_TERMS, MAX_TERMS
-from indexer.query.tree import And, Not, Or, Owner, Photos, Tag
+from indexer.query.tree import And, Fallback, Not, Or, Owner, Photos, Tag
 from indexer.search.interface import Removal
 from tests.indexer.search.documents import found, photo, request
 
@@ -46,6 +46,16 @@ def test_order_is_by_rank_then_length_then_confidence_then_id(library):
 def test_several_tags_sum(library):
     hits = library.search(request(And((Tag("dog"), Tag("beach"))))).hits
     assert [(hit.id, hit.score) for hit in hits] == [(1, -3 + 2 / 2), (2, -3 + 2 / 4)]
+
+
+def test_a_fallback_follows_the_photos_that_have_the_tags(library):
+    tags = And((Tag("dog"), Tag("beach")))
+    query = Fallback(tags, Photos({6: 0.8, 1: 0.99, 3: 0.75, 4: 0.9}))
+    by_list = [(4, -512, 0.9), (6, -512, 0.8), (3, -512, 0.75)]
+    assert library.search(request(query)).hits == [*library.search(request(tags)).hits, *by_list]
+    first = library.search(request(query, limit=3))
+    assert found(library, query, cursor=first.cursor) == [6, 3]
+    assert found(library, Not(query)) == [5]
 
 
 def test_other_orders(library):

@@ -9,7 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.query import QueryError, resolve
-from indexer.query.tree import And, Batch, Not, Or, Owner, Photos, Tag, Taken, Untagged, wanted_tags
+from indexer.query.tree import (
+    And,
+    Batch,
+    Fallback,
+    Not,
+    Or,
+    Owner,
+    Photos,
+    Tag,
+    Taken,
+    Untagged,
+    wanted_tags,
+)
 from indexer.search.interface import Removal, SearchRequest
 from tests.indexer.query.texts import Lookups, queries_as_typed
 from tests.indexer.search import reference
@@ -63,8 +75,11 @@ def library(opener, url):
 
 tags = st.sampled_from([*TAGS, "unknown"]).map(Tag)
 dates = st.sampled_from([None, *DATES])
+picked = st.dictionaries(st.integers(1, 200), st.sampled_from([0.3, 0.75, 1.0])).map(Photos)
+joined = st.lists(tags, min_size=1, max_size=3).map(tuple)
 leaves = st.one_of(
-    st.dictionaries(st.integers(1, 200), st.sampled_from([0.3, 0.75, 1.0])).map(Photos),
+    picked,
+    st.builds(Fallback, tags | joined.map(And) | joined.map(Or), picked),
     st.sampled_from([*OWNERS, "nobody"]).map(Owner),
     st.integers(0, 4).map(Batch),
     st.builds(Taken, dates, dates),
