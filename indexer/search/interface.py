@@ -32,6 +32,8 @@ class Document:
     shared: bool
     taken: datetime | None
     ranking: Ranking
+    # The tags of the list that other owners can neither match nor count.
+    private: frozenset[str] = frozenset()
 
     @property
     def untagged(self) -> bool:

@@ -1,42 +1,52 @@
 """Facets and autocomplete, as aggregations."""
 
 import re
+from collections import Counter
 from datetime import MAXYEAR
 
 from indexer.query.tree import wanted_tags
 from indexer.search.elastic.documents import LABEL_SEPARATOR
-from indexer.search.elastic.matching import NOTHING, matching, visible
+from indexer.search.elastic.matching import NOTHING, matching, owned, visible
 from indexer.search.elastic.server import Json
 from indexer.search.folding import fold, fold_whole
 from indexer.search.interface import SearchRequest, TagCount, YearCount
 
 # The servers refuse a pattern of over 1,000 characters. No tag is near as long.
 _LONGEST_PATTERN = 1000
+# Each shard and each field reports this many more tags than are asked for, so that few are missing
+# from the sums.
+_SPARE = 1000
 
 
 def facets_body(request: SearchRequest, limit: int) -> Json:
     # The tags that were asked for are counted too, and left out afterwards.
-    tags = _commonest(limit + len(set(wanted_tags(request.query))))
+    tags = _commonest(request.viewer, limit + len(set(wanted_tags(request.query))))
     years = {"terms": {"field": "year", "size": MAXYEAR, "order": {"_key": "desc"}}}
-    filters = [visible(request.viewer), matching(request.query, request.possible)]
-    return _body(filters, tags=tags, years=years)
+    filters = [visible(request.viewer), matching(request.query, request.viewer, request.possible)]
+    return _body(filters, **tags, years=years)
 
 
 def tag_counts_body(viewer: str | None, prefix: str, limit: int) -> Json:
     if not fold(prefix):
-        return _body([visible(viewer)], tags=_commonest(limit))
+        return _body([visible(viewer)], **_commonest(viewer, limit))
     starts = [fold(prefix), fold_whole(prefix) + LABEL_SEPARATOR]
     pattern = "({}|{}).*".format(*(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", s) for s in starts))
     if len(pattern) > _LONGEST_PATTERN:
-        return _body([NOTHING], tags=_commonest(limit))
-    having = {"bool": {"should": [{"prefix": {"labels": start}} for start in starts]}}
-    return _body([visible(viewer), having], tags=_commonest(limit, include=pattern))
+        return _body([NOTHING], **_commonest(viewer, limit))
+    having = [
+        {"prefix": {field: start}} for field in ("labels", "private_labels") for start in starts
+    ]
+    filters = [visible(viewer), {"bool": {"should": having}}]
+    return _body(filters, **_commonest(viewer, limit, include=pattern))
 
 
 def read_tags(answer: Json) -> list[TagCount]:
+    counts: Counter[str] = Counter()
+    for part in (answer["aggregations"], answer["aggregations"]["own"]):
+        counts.update({bucket["key"]: bucket["doc_count"] for bucket in part["tags"]["buckets"]})
     return [
-        TagCount(bucket["key"].partition(LABEL_SEPARATOR)[2], bucket["doc_count"])
-        for bucket in answer["aggregations"]["tags"]["buckets"]
+        TagCount(label.partition(LABEL_SEPARATOR)[2], counts[label])
+        for label in sorted(counts, key=lambda label: (-counts[label], label))
     ]
 
 
@@ -45,10 +55,13 @@ def read_years(answer: Json) -> list[YearCount]:
     return [YearCount(bucket["key"], bucket["doc_count"]) for bucket in buckets]
 
 
-def _commonest(limit: int, **options: str) -> Json:
-    # Each shard reports far more than is asked for, so that few are missing from the sums.
-    sizes = {"size": max(limit, 1), "shard_size": limit + 1000}
-    return {"terms": {"field": "labels", **sizes, **options}}
+def _commonest(viewer: str | None, limit: int, **options: str) -> dict[str, Json]:
+    """Private tags are counted apart, on the viewer's own photos."""
+    common, private = (
+        {"terms": {"field": field, "size": limit + _SPARE, "shard_size": limit + _SPARE, **options}}
+        for field in ("labels", "private_labels")
+    )
+    return {"tags": common, "own": {"filter": owned(viewer), "aggs": {"tags": private}}}
 
 
 def _body(filters: list[Json], **aggregations: Json) -> Json:

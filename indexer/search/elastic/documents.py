@@ -1,7 +1,7 @@
 """A photo as the server holds it."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -28,7 +28,7 @@ def source(change: Change) -> Json:
     ranking, taken = change.ranking, change.taken
     ranks = _ranks([tag.key for tag in ranking.tags])
     confident = [tag.key for tag in ranking.tags if tag.confident]
-    packed = _pack(ranking.tags)
+    packed = _pack(ranking.tags, change.private)
     last_confident = OFFSET - ranks[feature(confident[-1])] if confident else 0
     return {
         "id": change.id,
@@ -49,7 +49,9 @@ def source(change: Change) -> Json:
         },
         "refined": _ranks(ranking.refined),
         "personal": _ranks(ranking.personal),
-        "labels": list(map(label, confident)),
+        "private": sorted(change.private),
+        "labels": [label(key) for key in confident if key not in change.private],
+        "private_labels": [label(key) for key in confident if key in change.private],
         "packed": b64encode(packed).decode(),
         # The start of the list, which is all that a default search has to read.
         "packed_confident": b64encode(packed[: 8 * last_confident]).decode(),
@@ -77,13 +79,14 @@ def _ranks(keys: Sequence[str]) -> dict[str, int]:
     return dict(zip(map(feature, keys), range(OFFSET - 1, 0, -1), strict=False))
 
 
-def _pack(tags: Iterable[RankedTag]) -> bytes:
+def _pack(tags: Iterable[RankedTag], private: Set[str]) -> bytes:
     """The list for order.painless, since a script cannot read rank features.
 
-    Each tag takes eight bytes: its digest, then twice its confidence, plus one if it is confident.
+    Each tag takes eight bytes: its digest, a bit if it is private, 14 bits of confidence, and a bit
+    if it is confident.
     """
-    entries = [
-        digest(tag.key) + (confidence_steps(tag.confidence) << 1 | tag.confident).to_bytes(2)
-        for tag in tags
-    ]
-    return b"".join(entries)
+
+    def bits(tag: RankedTag) -> int:
+        return (tag.key in private) << 15 | confidence_steps(tag.confidence) << 1 | tag.confident
+
+    return b"".join([digest(tag.key) + bits(tag).to_bytes(2) for tag in tags])

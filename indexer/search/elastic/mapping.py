@@ -18,7 +18,9 @@ _FIELDS = {
     "refined": dsl.RankFeatures(),
     "personal": dsl.RankFeatures(),
     "owner_folded": dsl.Keyword(doc_values=False),
+    "private": dsl.Keyword(doc_values=False),
     "labels": dsl.Keyword(),
+    "private_labels": dsl.Keyword(),
     "packed": dsl.Binary(doc_values=True),
     "packed_confident": dsl.Binary(doc_values=True),
 }

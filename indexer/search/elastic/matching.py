@@ -17,16 +17,22 @@ def visible(viewer: str | None) -> Json:
     return {"bool": {"should": [_term(shared=True), _term(owner=viewer)]}}
 
 
-def matching(query: tree.Query, possible: bool) -> Json:
+def owned(viewer: str | None) -> Json:
+    return {"match_all": {}} if viewer is None else _term(owner=viewer)
+
+
+def matching(query: tree.Query, viewer: str | None, possible: bool) -> Json:
     """A tag scores 256 − τ, an OR its best part, and an AND the sum."""
     match query:
         case tree.Tag(key):
             field = "ranks" if possible else "confident"
-            return {"rank_feature": {"field": f"{field}.{feature(key)}", "linear": {}}}
+            ranked = {"rank_feature": {"field": f"{field}.{feature(key)}", "linear": {}}}
+            hidden = {"bool": {"filter": _term(private=key), "must_not": owned(viewer)}}
+            return ranked if viewer is None else {"bool": {"must": ranked, "must_not": hidden}}
         case tree.Photos(confidences):
             return {"terms": {"id": list(confidences)}}
         case tree.Fallback(tags, photos):
-            return matching(tree.Or((tags, photos)), possible)
+            return matching(tree.Or((tags, photos)), viewer, possible)
         case tree.Owner(name):
             return _term(owner_folded=fold(name))
         case tree.Batch(batch):
@@ -38,11 +44,11 @@ def matching(query: tree.Query, possible: bool) -> Json:
         case tree.Untagged():
             return _term(untagged=True)
         case tree.Not(part):
-            return {"bool": {"must_not": matching(part, possible=False)}}
+            return {"bool": {"must_not": matching(part, viewer, possible=False)}}
         case tree.And(parts):
-            return {"bool": {"must": [matching(part, possible) for part in parts]}}
+            return {"bool": {"must": [matching(part, viewer, possible) for part in parts]}}
         case tree.Or(parts):
-            queries = [matching(part, possible) for part in parts]
+            queries = [matching(part, viewer, possible) for part in parts]
             return {"dis_max": {"queries": queries}} if queries else NOTHING
 
 

@@ -33,7 +33,10 @@ def search_body(request: SearchRequest, after: ordering.Position | None, size: i
         order.append(({"_script": {"type": "number", "script": script, "order": "desc"}}, key))
     order.append(({"id": "asc"}, last))
 
-    must, filters = ([matching(q, request.possible) for q in parts] for parts in (ranked, others))
+    must, filters = (
+        [matching(part, request.viewer, request.possible) for part in parts]
+        for parts in (ranked, others)
+    )
     return {
         "query": {"bool": {"must": must, "filter": [visible(request.viewer), *filters]}},
         "sort": [by for by, _ in order],
@@ -78,7 +81,7 @@ def _rank_sum(key: int) -> int:
 
 def _script(request: SearchRequest, give: str) -> Json:
     query = _for_script(ordering.scored_part(request.query))
-    params = {"query": query, "possible": request.possible, "give": give}
+    params = {"query": query, "viewer": request.viewer, "possible": request.possible, "give": give}
     return {"id": ORDER_SCRIPT, "params": params}
 
 

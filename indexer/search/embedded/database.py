@@ -14,7 +14,7 @@ import numpy as np
 from indexer.search.interface import IndexMissing
 
 # Raise this when the layout or the folding of names changes. Older indexes are then rebuilt.
-FORMAT = 2
+FORMAT = 3
 
 PHOTO = np.dtype(
     [
@@ -31,7 +31,8 @@ PHOTO = np.dtype(
 )
 # `row` is a photo's place in its segment.
 POSTING = np.dtype([("row", "<u2"), ("rank", "u1"), ("confidence", "<u2")])
-# The id of a confident tag. A photo has `shown` of them, after those of the photo before it.
+# The term of a confident tag, less its last bit. A photo has `shown` of them, after those of the
+# photo before it.
 SHOWN = np.dtype("<i4")
 
 _SCHEMA = f"""
@@ -53,9 +54,9 @@ _SCHEMA = f"""
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def term(tag: int, confident: bool) -> int:
-    """A tag has two posting lists, so that a default search reads only the short one."""
-    return tag << 1 | confident
+def term(tag: int, private: bool, confident: bool) -> int:
+    """A tag has four posting lists, so that a search reads only those that it may match."""
+    return tag << 2 | private << 1 | confident
 
 
 def posting_id(segment: int, term: int) -> int:

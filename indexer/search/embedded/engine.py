@@ -38,13 +38,13 @@ class EmbeddedEngine:
         self._snapshots: dict[Path, Snapshot] = {}
 
     def search(self, request: SearchRequest) -> Page:
-        return self._ask(lambda searcher: searcher.search(request))
+        return self._ask(request.viewer, lambda searcher: searcher.search(request))
 
     def facets(self, request: SearchRequest, limit: int = 20) -> Facets:
-        return self._ask(lambda searcher: searcher.facets(request, limit))
+        return self._ask(request.viewer, lambda searcher: searcher.facets(request, limit))
 
     def tag_counts(self, viewer: str | None, prefix: str = "", limit: int = 20) -> list[TagCount]:
-        return self._ask(lambda searcher: searcher.tag_counts(viewer, prefix, limit))
+        return self._ask(viewer, lambda searcher: searcher.tag_counts(prefix, limit))
 
     def versions(self) -> Iterator[tuple[int, int]]:
         with _plain_errors(), database.transaction(self._index("live")) as db:
@@ -85,16 +85,18 @@ class EmbeddedEngine:
                 (self.folder / role).unlink(missing_ok=True)
             self._delete_indexes(keep=None)
 
-    def _ask(self, question: Callable[[Searcher], _Answer]) -> _Answer:
+    def _ask(self, viewer: str | None, question: Callable[[Searcher], _Answer]) -> _Answer:
         with _plain_errors():
             path = self._index("live")
             try:
-                return self._ask_file(path, question)
+                return self._ask_file(path, viewer, question)
             except IndexMissing:
                 # A rebuild may have swapped the file between reading its name and opening it.
-                return self._ask_file(self._index("live"), question)
+                return self._ask_file(self._index("live"), viewer, question)
 
-    def _ask_file(self, path: Path, question: Callable[[Searcher], _Answer]) -> _Answer:
+    def _ask_file(
+        self, path: Path, viewer: str | None, question: Callable[[Searcher], _Answer]
+    ) -> _Answer:
         with database.transaction(path) as db:
             segments = db.execute("SELECT id, alive FROM segments ORDER BY id").fetchall()
             sizes = {segment: len(alive) for segment, alive in segments}
@@ -103,7 +105,7 @@ class EmbeddedEngine:
                 snapshot = Snapshot(db, sizes, snapshot)
                 self._snapshots = {path: snapshot}
             alive = np.frombuffer(b"".join(alive for _, alive in segments), bool)
-            return question(Searcher(db, snapshot, alive))
+            return question(Searcher(db, snapshot, alive, viewer))
 
     def _index(self, role: str) -> Path:
         try:

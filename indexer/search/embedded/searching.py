@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from datetime import datetime
 from functools import reduce
+from itertools import product
 from sqlite3 import Connection
 
 import numpy as np
@@ -19,11 +20,13 @@ from indexer.search.interface import Facets, Page, SearchRequest, TagCount, Year
 
 
 class Searcher:
-    def __init__(self, db: Connection, snapshot: Snapshot, alive: Mask) -> None:
+    def __init__(self, db: Connection, snapshot: Snapshot, alive: Mask, viewer: str | None) -> None:
         self.db = db
         self.snapshot = snapshot
         self.column = snapshot.column
         self.alive = alive
+        self.own = alive if viewer is None else self._owned(self._named("owners", viewer))
+        self.visible = alive if viewer is None else alive & (self.own | self.column("shared"))
         self._known_postings: dict[tuple[str, bool], tuple[Integers, NDArray[np.void]]] = {}
 
     def search(self, request: SearchRequest) -> Page:
@@ -45,7 +48,7 @@ class Searcher:
 
     def facets(self, request: SearchRequest, limit: int) -> Facets:
         results = self._results(request)
-        counts = self.snapshot.count_tags(self.db, results)
+        counts = self.snapshot.count_tags(self.db, results, self.own)
         asked = [tag for key in tree.wanted_tags(request.query) for tag in self._named("tags", key)]
         related = np.setdiff1d(np.flatnonzero(counts), asked, assume_unique=True)
         years = np.bincount(self.column("year")[results]).tolist()
@@ -54,8 +57,8 @@ class Searcher:
             [YearCount(year, n) for year, n in reversed(list(enumerate(years))) if year and n],
         )
 
-    def tag_counts(self, viewer: str | None, prefix: str, limit: int) -> list[TagCount]:
-        counts = self.snapshot.count_tags(self.db, self._visible(viewer))
+    def tag_counts(self, prefix: str, limit: int) -> list[TagCount]:
+        counts = self.snapshot.count_tags(self.db, self.visible, self.own)
         tags = np.flatnonzero(counts)
         if start := fold(prefix):
             rows = self.db.execute(
@@ -76,12 +79,7 @@ class Searcher:
         return [TagCount(key, -int(count)) for count, _, key in best]
 
     def _results(self, request: SearchRequest) -> Mask:
-        return self._visible(request.viewer) & self._match(request.query, request.possible)
-
-    def _visible(self, viewer: str | None) -> Mask:
-        if viewer is None:
-            return self.alive
-        return self.alive & (self.column("shared") | self._owned(self._named("owners", viewer)))
+        return self.visible & self._match(request.query, request.possible)
 
     def _match(self, query: tree.Query, possible: bool) -> Mask:
         match query:
@@ -133,11 +131,11 @@ class Searcher:
                 steps[picked] = [ordering.confidence_steps(confidences[i]) for i in ids[picked]]
                 return np.where(picked, 0, ordering.ABSENT * lengths), steps
             case tree.Fallback(tags, photos):
-                tagged = self._match(tags, possible)[slots]
-                points, confidence = self._score(tags, possible, slots, lengths)
+                matched = self._match(tags, possible)[slots]
+                points, by_tags = self._score(tags, possible, slots, lengths)
                 _, listed = self._score(photos, possible, slots, lengths)
                 last = ordering.fallback_score(query) * lengths
-                return np.where(tagged, points, last), np.where(tagged, confidence, listed)
+                return np.where(matched, points, last), np.where(matched, by_tags, listed)
             case tree.And(parts) | tree.Or(parts):
                 is_and = isinstance(query, tree.And)
                 add, combine = (np.add, np.minimum) if is_and else (np.maximum, np.maximum)
@@ -147,10 +145,20 @@ class Searcher:
 
     def _postings(self, key: str, possible: bool) -> tuple[Integers, NDArray[np.void]]:
         if (key, possible) not in self._known_postings:
-            kinds = (True, False) if possible else (True,)
-            terms = [term(tag, kind) for tag in self._named("tags", key) for kind in kinds]
-            self._known_postings[key, possible] = self.snapshot.postings(self.db, terms)
+            self._known_postings[key, possible] = self._read_postings(key, possible)
         return self._known_postings[key, possible]
+
+    def _read_postings(self, key: str, possible: bool) -> tuple[Integers, NDArray[np.void]]:
+        lists = list(product(self._named("tags", key), (True, False) if possible else (True,)))
+        (slots, postings), (private_slots, private) = (
+            self.snapshot.postings(
+                self.db, [term(tag, kind, confident) for tag, confident in lists]
+            )
+            for kind in (False, True)
+        )
+        if (own := self.own[private_slots]).any():
+            return np.append(slots, private_slots[own]), np.append(postings, private[own])
+        return slots, postings
 
     def _named(self, table: str, name: str) -> list[int]:
         return [row[0] for row in self.db.execute(f"SELECT id FROM {table} WHERE name = ?", [name])]

@@ -47,8 +47,18 @@ class Snapshot:
         )
         return starts + postings["row"], postings
 
-    def count_tags(self, db: Connection, chosen: Mask) -> Integers:
-        """For each tag id, how many of the chosen photos are confident of it."""
+    def count_tags(self, db: Connection, chosen: Mask, own: Mask) -> Integers:
+        """For each tag id, how many of the chosen photos are confident of it.
+
+        A private tag counts only on the photos in `own`.
+        """
+        mine, theirs = self._shown_on(db, chosen & own), self._shown_on(db, chosen & ~own)
+        size = 2 * (max(len(mine), len(theirs)) // 2 + 1)
+        mine, theirs = (np.pad(each, (0, size - len(each))) for each in (mine, theirs))
+        return mine[::2] + mine[1::2] + theirs[::2]
+
+    def _shown_on(self, db: Connection, chosen: Mask) -> Integers:
+        """How often each value of SHOWN occurs on these photos."""
         if self._all_shown is None:
             self._shown = _read(db, "shown", self.sizes, self._shown)
             ends = self.column("shown").cumsum(dtype=np.intp)

@@ -92,8 +92,12 @@ def _encode(db: Connection, documents: Sequence[Document]) -> _Segment:
     postings["row"] = np.repeat(np.arange(len(photos)), lengths)
     postings["rank"] = 1 + np.arange(len(tags)) - np.repeat(lengths.cumsum() - lengths, lengths)
     postings["confidence"] = [confidence_steps(tag.confidence) for tag in tags]
-    terms = np.array([term(tag_ids[tag.key], tag.confident) for tag in tags], np.int64)
-    return _Segment(photos, postings, terms)
+    terms = [
+        term(tag_ids[tag.key], tag.key in document.private, tag.confident)
+        for document in documents
+        for tag in document.ranking.tags
+    ]
+    return _Segment(photos, postings, np.array(terms, np.int64))
 
 
 def _ids(db: Connection, table: str, names: Collection[str]) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """What docs/search.md promises, by brute force and in exact fractions."""
 
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 from indexer.query.tree import (
@@ -16,6 +17,7 @@ from indexer.query.tree import (
     Untagged,
     wanted_tags,
 )
+from tagger.ranking import RankedTag
 
 
 def matches(query, photo, possible):
@@ -71,10 +73,20 @@ def measure(query, photo, possible):
     return None
 
 
+def as_seen_by(viewer, photo):
+    """To another owner, a private tag is a place in the list that nothing matches or counts."""
+    hidden = () if viewer in (None, photo.owner) else photo.private
+    tags = [
+        RankedTag("", 0.0, "visual") if tag.key in hidden else tag for tag in photo.ranking.tags
+    ]
+    return replace(photo, ranking=replace(photo.ranking, tags=tags))
+
+
 def results(photos, request):
+    seen = [as_seen_by(request.viewer, photo) for photo in photos]
     return [
         photo
-        for photo in sorted(photos, key=lambda photo: photo.id)
+        for photo in sorted(seen, key=lambda photo: photo.id)
         if request.viewer in (None, photo.owner) or photo.shared
         if matches(request.query, photo, request.possible)
     ]

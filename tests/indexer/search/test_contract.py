@@ -78,6 +78,24 @@ def test_a_viewer_sees_their_own_photos_and_shared_ones(library):
     assert library.tag_counts("ann", "ma") == []
 
 
+def test_a_private_tag_is_matched_and_counted_for_its_owner_alone(engine):
+    engine.write(
+        [
+            photo(1, ("rex", 0.9), ("dog", 0.8), shared=True, private=["rex"]),
+            photo(2, "rex", "dog", "sky", shared=True),
+        ]
+    )
+    either = Or((Tag("rex"), Tag("dog")))
+    for viewer in (None, "ann"):
+        assert found(engine, "rex", viewer=viewer) == found(engine, either, viewer=viewer) == [1, 2]
+        assert engine.tag_counts(viewer, "r") == [("rex", 2)]
+    assert found(engine, "rex", viewer="bob", possible=True) == [2]
+    assert found(engine, Not(Tag("rex")), viewer="bob") == [1]
+    assert engine.search(request(either, viewer="bob")).hits[1] == (1, -1.5, 0.8)
+    assert engine.tag_counts("bob", "r") == [("rex", 1)]
+    assert engine.facets(request("dog", viewer="bob")).tags == [("rex", 1), ("sky", 1)]
+
+
 def test_owner_ignores_case_and_accents_but_permission_does_not(library):
     assert found(library, Owner("ZOE")) == [3, 4, 5, 6]
     assert found(library, Owner("ZOE"), viewer="zoe") == [3, 6]

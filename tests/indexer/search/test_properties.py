@@ -50,6 +50,7 @@ def random_photo(rng, id, version):
         batch=rng.randrange(4),
         shared=rng.random() < 0.5,
         taken=rng.choice([None, *DATES]),
+        private=[tag[0] for tag in tags if isinstance(tag, tuple) and rng.random() < 0.3],
     )
 
 
