@@ -20,6 +20,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 
 
@@ -120,7 +121,8 @@ corrections = Table(
     _photo_id(),
     Column("key", Text, primary_key=True),
     Column("name", Text, nullable=False),
-    # "added", "removed", or "dropped": renamed away, which is no negative example.
+    # "added", "removed", "dropped": renamed away, which is no negative example, or "outdated":
+    # removed, and then renamed, so that the verdict on the new name has the last word.
     Column("verdict", Text, nullable=False),
 )
 
@@ -157,7 +159,7 @@ shared_words = Table(
     Column("name", Text, nullable=False),
 )
 
-# The corrections that an edit replaced, for undo.
+# What a person asked for, on any number of photos.
 edits = Table(
     "edits",
     metadata,
@@ -165,7 +167,26 @@ edits = Table(
     Column("editor", Text),
     Column("made", Double, nullable=False, index=True),
     Column("replaced", JSON, nullable=False),
+    Column("action", JSON),
+    Column("undone_by", Integer),
     sqlite_autoincrement=True,
+)
+
+# The photos that each edit has yet to reach. Foreign keys would make a long one slow to record.
+backlog = Table(
+    "backlog",
+    metadata,
+    Column("edit_id", Integer, primary_key=True),
+    Column("photo_id", Integer, primary_key=True, index=True),
+)
+
+# What each edit did to each photo, for undo: [key, verdict before, verdict after] for each tag.
+replacements = Table(
+    "replacements",
+    metadata,
+    Column("edit_id", ForeignKey("edits.id", ondelete="CASCADE"), primary_key=True),
+    Column("photo_id", ForeignKey("photos.id", ondelete="CASCADE"), primary_key=True, index=True),
+    Column("verdicts", JSON, nullable=False),
 )
 
 features = Table(
@@ -217,7 +238,20 @@ failures = Table(
     # False if trying again takes more than the path, such as the manifest that listed it.
     Column("retriable", Boolean, nullable=False),
     Column("at", Double, nullable=False),
+    # Its owner has seen it. It is kept, so that the same failure is not reported again.
+    Column("dismissed", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
+)
+
+# The answers to uploads that came with a key, so that sending one again changes nothing.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("answer", JSON, nullable=False),
+    Column("made", Double, nullable=False, index=True),
 )
 
 users = Table(
