@@ -1,6 +1,7 @@
 """Photos one by one: their tags, their files and their batches."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import BoundedSemaphore
@@ -17,7 +18,7 @@ from indexer.catalog.tables import batches, failures, jobs, photos
 from indexer.errors import NotFound
 from indexer.originals import find_original
 from indexer.reading.records import UnreadableFile
-from indexer.thumbnails import SHORTER_SIDE, Size, save_thumbnail, thumbnail_path
+from indexer.thumbnails import SHORTER_SIDE, Size, reduced_jpeg, thumbnail_path
 from tagger.ranking import RankedTag
 
 _COVERS = 3
@@ -80,23 +81,22 @@ class Browser(Viewing):
             row = self.row(connection, id)
         return replace(self.record(row), path=self._file(row))
 
-    def image(self, id: int, size: Size) -> Path:
+    def image(self, id: int, size: Size) -> bytes:
         """A reduced JPEG, made on first use. While the file is away, the thumbnail has to do."""
         from indexer.reading.pixels import load_pixels
 
         with self.catalog.reading() as connection:
             row = self.row(connection, id)
         path = thumbnail_path(self.library.settings.library, row.digest, size)
-        if path.exists():
-            return path
+        with suppress(OSError):
+            return path.read_bytes()
         try:
             with _decoding:
-                save_thumbnail(load_pixels(self._file(row), SHORTER_SIDE[size]), path, size)
+                return reduced_jpeg(load_pixels(self._file(row), SHORTER_SIDE[size]), path, size)
         except (NotFound, UnreadableFile) as error:
             if size != "thumbnail":
                 return self.image(id, "thumbnail")
             raise NotFound(f"Photo {id} cannot be shown: {error}") from error
-        return path
 
     def batch(self, id: int) -> Batch:
         if found := self._batches(select(batches).filter_by(id=id)):

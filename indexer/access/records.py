@@ -38,6 +38,8 @@ class Photo:
     trashed: bool
     # Whether the file is the library's own copy of an upload.
     uploaded: bool
+    # What is wrong with a file that can be shown only in part.
+    damage: str | None = None
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,9 @@ class Edit:
 
     id: int
     photos: int
+    # Photos that the edit, or its undoing, has yet to reach.
+    pending: int = 0
+    undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,8 @@ class Failure:
     at: datetime
     # None if the file never became a photo.
     photo: int | None
+    # To dismiss it by. None for work of the whole library, which can only be tried again.
+    id: str | None = None
 
 
 @dataclass(frozen=True)

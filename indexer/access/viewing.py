@@ -70,4 +70,5 @@ class Viewing:
             shared=row.shared,
             trashed=row.standing == "trashed",
             uploaded=not row.path.is_absolute(),
+            damage=row.damage,
         )

@@ -192,5 +192,8 @@ class Registrar:
 
 
 def _pixels(arrival: Arrival) -> dict[str, Any]:
-    shown = {name: getattr(arrival.description, name) for name in ("media_type", "width", "height")}
+    shown = {
+        name: getattr(arrival.description, name)
+        for name in ("media_type", "width", "height", "damage")
+    }
     return {"digest": arrival.digest, **shown}

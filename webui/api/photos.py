@@ -114,7 +114,7 @@ def share(batch_id: int, shared: bool) -> records.Batch:
 
 def _image(photo_id: int, size: Literal["thumbnail", "preview"]) -> Response:
     # Not by its path: the file's age would tell whether another owner had the same photo first.
-    response = Response(browser().image(photo_id, size).read_bytes(), mimetype="image/jpeg")
+    response = Response(browser().image(photo_id, size), mimetype="image/jpeg")
     response.add_etag()
     response.make_conditional(request)
     response.headers["Cache-Control"] = f"private, max-age={IMAGE_CACHE_SECONDS}"

@@ -68,6 +68,7 @@ class Photo(Schema):
     batch = fields.Integer()
     shared = fields.Boolean()
     trashed = fields.Boolean()
+    damage = fields.String(allow_none=True, metadata=described("Why only a part of it shows."))
 
 
 class Flat(Photo):

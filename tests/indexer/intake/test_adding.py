@@ -150,12 +150,12 @@ def test_an_edited_file_stays_the_same_photo(library, folder):
     add(library, folder)
     id = id_of(library, "a.jpg")
     Editor(library, None).tag([id], add=["Oma"])
-    thumbnail = Browser(library, None).image(id, "thumbnail").read_bytes()
+    thumbnail = Browser(library, None).image(id, "thumbnail")
     save(folder / "a.jpg", take=1)
     add(library, folder)
     assert [row["id"] for row in rows(library)] == [id]
     assert typed(library, id) == ["Oma"]
-    assert Browser(library, None).image(id, "thumbnail").read_bytes() != thumbnail
+    assert Browser(library, None).image(id, "thumbnail") != thumbnail
 
 
 def test_an_unplugged_drive_deletes_nothing(library, folder):
@@ -166,7 +166,7 @@ def test_an_unplugged_drive_deletes_nothing(library, folder):
     folder.mkdir()
     add(library, folder)
     assert found(library, "Lisbon") == ["a.jpg"]
-    assert Browser(library, None).image(id_of(library, "a.jpg"), "preview").exists()
+    assert Browser(library, None).image(id_of(library, "a.jpg"), "preview")
 
 
 def test_a_parent_finds_its_children(library, folder):
