@@ -16,8 +16,9 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("features", sa.Column("regions", sa.LargeBinary()))
     op.add_column("photos", sa.Column("damage", sa.Text()))
-    dismissed = sa.Column("dismissed", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("failures", dismissed)
+    op.add_column(
+        "failures", sa.Column("dismissed", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     _keep_receipts()
     _keep_edits_by_photo()
     _owe_regions()
