@@ -19,3 +19,7 @@ class Refused(TagrankError):
 
 class Unavailable(TagrankError):
     """A server or the disk is failing. The same request may succeed later."""
+
+
+class Busy(Unavailable):
+    """Its turn did not come in time, so it was not carried out."""

@@ -6,7 +6,7 @@ from werkzeug.routing import IntegerConverter, Map
 
 from indexer.access.records import MAX_ID
 from indexer.library import Library
-from webui import api, assets, errors, guards, identity, operations, pages
+from webui import api, assets, errors, guards, identity, lanes, operations, pages
 from webui.context import Site
 from webui.limits import MAX_BODY_BYTES, MAX_FORM_PARTS
 from webui.settings import WebSettings
@@ -32,6 +32,7 @@ def create_app(
     operations.install(app, library)
     app.before_request(guards.check_host)
     app.before_request(guards.check_origin)
+    lanes.install(app)
     app.before_request(identity.identify)
     app.after_request(guards.add_headers)
     api.install(app)

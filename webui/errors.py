@@ -19,6 +19,7 @@ from indexer.errors import Forbidden, NotFound, Refused, TagrankError
 from indexer.query import QueryError
 from webui.limits import MAX_FORM_PARTS
 
+RETRY_SECONDS = 5
 _STATUSES = [(TooManyAttempts, 429), (NotFound, 404), (Forbidden, 403), (Refused, 400)]
 # Spelled out, since Python's names for statuses change between versions.
 CODES = {
@@ -37,10 +38,17 @@ CODES = {
 def install(app: Flask) -> None:
     app.register_error_handler(TagrankError, _library_error)
     app.register_error_handler(HTTPException, _http_error)
+    app.after_request(_say_when_to_retry)
 
 
 def status_of(error: TagrankError) -> int:
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+
+
+def _say_when_to_retry(response: Response) -> Response:
+    if response.status_code == 503:
+        response.retry_after = RETRY_SECONDS
+    return response
 
 
 def _library_error(error: TagrankError) -> Response:

@@ -16,7 +16,7 @@ from prometheus_client.registry import Collector
 
 from indexer.access.monitoring import Monitor
 from indexer.library import Library
-from indexer.operations.health import check_services
+from indexer.operations.services import check_services
 from webui.context import site
 from webui.identity import public, require_admin
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from flask import Flask
 from waitress.server import MultiSocketServer, create_server
+from waitress.task import ThreadedTaskDispatcher
 
 from indexer.accounts import Accounts
 from indexer.errors import Refused
@@ -18,7 +19,21 @@ from webui.guards import is_loopback
 from webui.limits import MAX_UPLOAD_REQUEST_BYTES
 from webui.settings import WebSettings
 
-THREADS = 8
+MAX_CONNECTIONS = 1000
+
+
+class _GrowingDispatcher(ThreadedTaskDispatcher):  # type: ignore[misc]
+    """Has a thread for every request. In one queue for a few threads, any could hold up all.
+
+    The lanes bound how many of them work at once.
+    """
+
+    def add_task(self, task: Any) -> None:
+        with self.lock:
+            count, needed = len(self.threads), self.active_count + len(self.queue) + 1
+        if count < needed <= MAX_CONNECTIONS:
+            self.set_thread_count(count + 1)
+        super().add_task(task)
 
 
 @contextmanager
@@ -50,17 +65,17 @@ def _setup_code(settings: WebSettings) -> str:
 
 
 def _bind(app: Flask, host: str, port: int) -> Any:
-    # A page of thumbnails always queues for a moment, which waitress would log as a warning.
+    # A request queues while its thread starts, which waitress would log as a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
         return create_server(
             app,
             host=host,
             port=port,
-            threads=THREADS,
+            _dispatcher=_GrowingDispatcher(),
             ident="tagrank",
             max_request_body_size=MAX_UPLOAD_REQUEST_BYTES,
-            connection_limit=1000,
+            connection_limit=MAX_CONNECTIONS,
             asyncore_use_poll=True,
             # The application decides whether to trust them.
             clear_untrusted_proxy_headers=False,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sqlalchemy import select
 
+from indexer import admission
 from indexer.access.viewing import Viewing
 from indexer.catalog import examples, facts
 from indexer.catalog.tables import batches
@@ -25,6 +26,7 @@ _MOST_SIMILAR = 500
 
 class Likeness(Viewing):
     def showing(self, phrase: str, *, possible: bool) -> Mapping[int, float]:
+        admission.enter(admission.MODELS)
         if (tagger := self._tagger()) is None or self.library.models.encoder().text is None:
             return {}
         try:
@@ -35,6 +37,7 @@ class Likeness(Viewing):
         return _cut_off(cosines, confidence_of(np.fromiter(cosines.values(), np.float32)), possible)
 
     def similar(self, photo_id: int, *, possible: bool) -> Mapping[int, float]:
+        admission.enter(admission.MODELS)
         others = self._load(self.near([photo_id], _MOST_SIMILAR))
         if not others or (tagger := self._tagger()) is None:
             return {}

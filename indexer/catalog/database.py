@@ -1,18 +1,22 @@
 """Transactions on SQLite or PostgreSQL."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
-from sqlalchemy.exc import ArgumentError, DatabaseError, DBAPIError, OperationalError
+from sqlalchemy import Connection, inspect
+from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
-from indexer.errors import Refused, Unavailable
+from indexer.catalog.postgresql import PostgreSQL
+from indexer.catalog.sqlite import SQLite
+from indexer.catalog.tables import facts
+from indexer.errors import Unavailable
+from indexer.turns import Turns
 
 SCHEMA = "0002"
-_WRITER_LOCK = 0x7461_6772_616E_6B  # "tagrank"
+# PostgreSQL's codes for a standby, and for a role that may only read.
+_NOT_WRITABLE = ("25006", "42501")
 
 
 class Catalog:
@@ -23,42 +27,53 @@ class Catalog:
     """
 
     def __init__(self, location: str | Path) -> None:
-        self._engine = _sqlite(location) if isinstance(location, Path) else _postgresql(location)
-        self._embedded = self._engine.dialect.name == "sqlite"
-        # SQLite's writers poll for their turn. Threads of one process can queue instead.
-        self._turn = threading.Lock()
+        self._database = SQLite(location) if isinstance(location, Path) else PostgreSQL(location)
+        self._turns = Turns("the catalog")
         self._upgrade()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        postgresql = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        with self._transaction("BEGIN" if self._embedded else postgresql) as connection:
+        with self._plain_errors(), self._database.engine.begin() as connection:
+            self._database.begin_reading(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        postgresql = (
-            f"SELECT pg_advisory_xact_lock({_WRITER_LOCK}),"
-            # A writer whose machine vanished must not hold the lock for ever.
-            " set_config('idle_in_transaction_session_timeout', '60s', true)"
-        )
-        opening = "BEGIN IMMEDIATE" if self._embedded else postgresql
-        with self._turn, self._transaction(opening) as connection:
-            yield connection
+        """Raises Busy if the turn does not come: within seconds in a request, else in a minute."""
+        with (
+            self._plain_errors(),
+            self._database.engine.connect() as connection,
+            self._turns.take(partial(self._database.begin_writing, connection)),
+            self._plain_errors(),
+        ):
+            try:
+                yield connection
+                connection.commit()
+            finally:
+                # Before the next thread's turn.
+                connection.close()
+
+    def try_writing(self) -> None:
+        """Raises what a write would raise now, and changes nothing."""
+        with self.writing() as connection:
+            self._database.lock_tables(connection)
+            connection.execute(facts.update().values(name=facts.c.name))
+            connection.rollback()
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._database.engine.dispose()
 
     @contextmanager
-    def _transaction(self, opening: str) -> Iterator[Connection]:
+    def _plain_errors(self) -> Iterator[None]:
         try:
-            with self._engine.begin() as connection:
-                connection.exec_driver_sql(opening)
-                yield connection
+            yield
         except DBAPIError as error:
+            if self._database.is_locked(error):
+                raise self._turns.refusal() from error
             # SQLite reports a damaged file with the plain class.
             failing = isinstance(error, OperationalError) or type(error) is DatabaseError
-            if not (failing or error.connection_invalidated):
+            refusing = getattr(error.orig, "sqlstate", None) in _NOT_WRITABLE
+            if not (failing or refusing or error.connection_invalidated):
                 raise
             cause = str(error.orig).partition("\n")[0]
             raise Unavailable(f"The catalog is unavailable: {cause}") from error
@@ -74,36 +89,3 @@ class Catalog:
 
         with self.writing() as connection:
             upgrade(connection)
-
-
-def _sqlite(path: Path) -> Engine:
-    engine = create_engine(
-        URL.create("sqlite", database=str(path)),
-        # The driver's own BEGIN comes too late for a snapshot, so `_transaction` sends it.
-        connect_args={"isolation_level": None, "timeout": 60},
-        max_overflow=-1,
-        hide_parameters=True,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _record: Any) -> None:
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql(address: str) -> Engine:
-    expected = "TAGRANK_DATABASE_URL must look like postgresql://user:password@host/database."
-    try:
-        url = make_url(address)
-    except (ArgumentError, ValueError):
-        raise Refused(expected) from None
-    if url.get_backend_name() not in ("postgresql", "postgres"):
-        raise Refused(expected)
-    return create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 5},
-        pool_pre_ping=True,
-        hide_parameters=True,
-    )

@@ -1,7 +1,5 @@
-"""Whether the services answer, and whether the search index agrees with the catalog."""
+"""Whether the search index and the files agree with the catalog."""
 
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import select
@@ -10,35 +8,9 @@ from indexer.catalog import facts
 from indexer.catalog.jobs import Stage
 from indexer.catalog.sql import as_dict
 from indexer.catalog.tables import jobs, photos
-from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.originals import find_original
 from indexer.pipeline.indexing import require_index
-
-
-def check_services(library: Library) -> dict[str, str | None]:
-    """Each service that the library uses, with what is wrong with it, if anything."""
-
-    def read_catalog() -> None:
-        with library.catalog.reading() as connection:
-            facts.get(connection, "id")
-
-    def write_folder() -> None:
-        with tempfile.TemporaryFile(dir=library.settings.library, buffering=0) as file:
-            file.write(b"tagrank")
-
-    checks = {"folder": write_folder, "catalog": read_catalog, "search": library.engine.ping}
-    if library.broker:
-        checks["broker"] = library.broker.ping
-    return {service: _problem(check) for service, check in checks.items()}
-
-
-def _problem(check: Callable[[], None]) -> str | None:
-    try:
-        check()
-    except (Unavailable, OSError) as error:
-        return str(error)
-    return None
 
 
 def compare_index(library: Library) -> set[int]:

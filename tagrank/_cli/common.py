@@ -15,6 +15,7 @@ _ACTIVITIES = {
     "teach": "teaching",
     "index": "indexing",
     "reindex": "indexing",
+    "edit": "editing",
 }
 
 
@@ -56,7 +57,7 @@ def finish_with_progress(library: "Library", batch_ids: Set[int] | None = None) 
             left = owed[Stage.ENCODE]
             bar.total = max(bar.total or 0, bar.n + left)
             if not left:
-                stage = next(stage for stage in _ACTIVITIES if owed[Stage(stage)])
+                stage = next(stage for stage in _ACTIVITIES if stage in +owed)
                 bar.set_postfix_str(_ACTIVITIES[stage], refresh=False)
             bar.update(bar.total - left - bar.n)
 

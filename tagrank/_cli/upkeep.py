@@ -96,7 +96,8 @@ def doctor(quick: bool) -> None:
 
 def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]]:
     from indexer.access.monitoring import Monitor
-    from indexer.operations.health import check_services, compare_index, missing_files
+    from indexer.operations.health import compare_index, missing_files
+    from indexer.operations.services import check_services
 
     yield from check_services(library).items()
     if quick:

@@ -7,13 +7,14 @@ turns by a file lock, and write to both. Readers take no lock.
 import sqlite3
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from more_itertools import chunked
 
+from indexer.errors import Busy
 from indexer.search.embedded import database, writing
 from indexer.search.embedded.searching import Searcher
 from indexer.search.embedded.snapshot import Snapshot
@@ -26,9 +27,9 @@ from indexer.search.interface import (
     SearchUnavailable,
     TagCount,
 )
+from indexer.turns import Turns
 
 _CHUNK = 2 * writing.FULL_SEGMENT
-_LOCK_SECONDS = 60
 _Answer = TypeVar("_Answer")
 
 
@@ -36,6 +37,7 @@ class EmbeddedEngine:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._snapshots: dict[Path, Snapshot] = {}
+        self._turns = Turns("the search index")
 
     def search(self, request: SearchRequest) -> Page:
         return self._ask(request.viewer, lambda searcher: searcher.search(request))
@@ -77,7 +79,10 @@ class EmbeddedEngine:
             return self._usable("live")
 
     def ping(self) -> None:
-        self.ready()
+        if self.ready():
+            # While a frozen process holds the lock, no change reaches the index.
+            with self._turn_to_write():
+                pass
 
     def drop(self) -> None:
         with self._turn_to_write():
@@ -142,11 +147,17 @@ class EmbeddedEngine:
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
         # Slow to import, and a search does not need it.
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
+        def try_lock(seconds: float) -> bool:
+            with suppress(Timeout):
+                held.enter_context(lock.acquire(min(seconds, 1), poll_interval=0.002))
+            return lock.is_locked
+
+        lock, held = FileLock(self.folder / "lock"), ExitStack()
         with _plain_errors():
             self.folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / "lock").acquire(_LOCK_SECONDS, poll_interval=0.002):
+            with self._turns.take(try_lock), held:
                 yield
 
 
@@ -159,8 +170,8 @@ def _apply(path: Path, changes: list[Change]) -> None:
 def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except TimeoutError as error:
-        raise SearchUnavailable("Another process is holding the search index.") from error
+    except Busy as error:
+        raise SearchUnavailable(str(error)) from error
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or error
         raise SearchUnavailable(f"The search index cannot be used: {cause}.") from error

@@ -1,4 +1,5 @@
-from indexer.operations.health import check_services, compare_index, missing_files
+from indexer.operations.health import compare_index, missing_files
+from indexer.operations.services import check_services
 from indexer.pipeline.indexing import rebuild
 from indexer.pipeline.waiting import finish_work
 from indexer.search.interface import Removal

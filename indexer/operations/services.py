@@ -1,0 +1,63 @@
+"""Whether the library's services would do their part now."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+
+from indexer import admission
+from indexer.errors import Unavailable
+from indexer.library import Library
+from indexer.turns import REQUEST_SECONDS
+
+ANSWER_SECONDS = 2 * REQUEST_SECONDS
+
+Outcome = Future[str | None]
+
+# A check of a frozen service never ends, so later callers join it instead of starting another.
+_running: dict[tuple[Library, str], Outcome] = {}
+_lock = threading.Lock()
+
+
+def check_services(library: Library) -> dict[str, str | None]:
+    """Each service that the library uses, with what is wrong with it, if anything."""
+
+    def write_folder() -> None:
+        with tempfile.TemporaryFile(dir=library.settings.library, buffering=0) as file:
+            file.write(b"tagrank")
+
+    checks = {
+        "folder": write_folder,
+        "catalog": library.catalog.try_writing,
+        "search": library.engine.ping,
+    }
+    if library.broker:
+        checks["broker"] = library.broker.ping
+    outcomes = {service: _start((library, service), check) for service, check in checks.items()}
+    wait(outcomes.values(), ANSWER_SECONDS)
+    silent = f"It has not answered for {ANSWER_SECONDS:.0f} seconds."
+    return {service: each.result() if each.done() else silent for service, each in outcomes.items()}
+
+
+def _start(key: tuple[Library, str], check: Callable[[], None]) -> Outcome:
+    def run() -> None:
+        try:
+            try:
+                with admission.request():
+                    check()
+            finally:
+                with _lock:
+                    del _running[key]
+        except (Unavailable, OSError) as error:
+            outcome.set_result(str(error))
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+    with _lock:
+        if key not in _running:
+            outcome = _running[key] = Outcome()
+            # An executor's thread would keep the process from ending.
+            threading.Thread(target=run, name="check", daemon=True).start()
+        return _running[key]
