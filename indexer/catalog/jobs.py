@@ -2,11 +2,11 @@
 
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Update, case, func, literal, select
 
 from indexer.catalog import facts
 from indexer.catalog.clock import Now
@@ -27,6 +27,7 @@ class Stage(StrEnum):
     TEACH = "teach"  # subject: an owner and a tag
     ENCODE = "encode"  # subject: a photo's id
     REINDEX = "reindex"  # subject: none
+    EDIT = "edit"  # subject: an edit's id
 
 
 class Urgency(IntEnum):
@@ -119,6 +120,10 @@ def claim(connection: Connection, stage: Stage, urgency: Urgency, most: int) -> 
         .where(jobs.c.stage == stage, jobs.c.subject.in_(revisions))
         .values(holder=holder, not_before=Now() + LEASE_SECONDS, attempts=jobs.c.attempts + 1)
     )
+    if stage is Stage.EDIT:
+        # Long edits take turns, step by step.
+        held = jobs.update().where(jobs.c.holder == holder)
+        connection.execute(held.values(position=facts.tick(connection)))
     return Claim(stage, urgency, holder, revisions)
 
 
@@ -146,9 +151,20 @@ def finish(connection: Connection, claim: Claim, *, even_if_stale: bool = False)
 
 def release(connection: Connection, claim: Claim, error: str | None = None) -> None:
     """Give the jobs back without counting the attempt: it was not their fault."""
-    attempts = case((jobs.c.attempts > 0, jobs.c.attempts - 1), else_=0)
-    held = jobs.update().where(jobs.c.holder == claim.holder)
-    connection.execute(held.values(holder=None, not_before=0, attempts=attempts, error=error))
+    connection.execute(_giving_back(claim).values(error=error))
+
+
+def put_back(connection: Connection, claim: Claim, errors: Mapping[str, str]) -> Claim:
+    """Release some subjects to the end of the queue, and return the rest of the claim."""
+    last = _giving_back(claim).values(position=facts.tick(connection))
+    for subject, error in errors.items():
+        connection.execute(last.where(jobs.c.subject == subject).values(error=error))
+    kept = {each: revision for each, revision in claim.revisions.items() if each not in errors}
+    return replace(claim, revisions=kept)
+
+
+def cancel(connection: Connection, stage: Stage, subject: int | str) -> None:
+    connection.execute(jobs.delete().filter_by(stage=stage, subject=str(subject)))
 
 
 def fail(connection: Connection, claim: Claim, error: str) -> None:
@@ -159,6 +175,12 @@ def fail(connection: Connection, claim: Claim, error: str) -> None:
 def set_aside() -> ColumnElement[bool]:
     """True of the jobs that have used up their attempts. They wait for a person to retry them."""
     return (jobs.c.attempts >= MAX_ATTEMPTS) & _unleased()
+
+
+def _giving_back(claim: Claim) -> Update:
+    attempts = case((jobs.c.attempts > 0, jobs.c.attempts - 1), else_=0)
+    held = jobs.update().where(jobs.c.holder == claim.holder)
+    return held.values(holder=None, not_before=0, attempts=attempts)
 
 
 def _free() -> ColumnElement[bool]:

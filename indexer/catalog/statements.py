@@ -102,7 +102,7 @@ def owe_ranking(connection: Connection, ids: Iterable[int], urgency: Urgency) ->
 
 def _combine(keywords: Sequence[Keyword], verdicts: Sequence[AnyRow]) -> Said:
     hidden = {row.key for row in verdicts if row.verdict != "added"}
-    wrong = {row.key for row in verdicts if row.verdict == "removed"}
+    wrong = {row.key for row in verdicts if row.verdict in ("removed", "outdated")}
     kept = [keyword for keyword in keywords if normal_form(keyword.name) not in wrong]
     # A parent finds its children, also under a new name.
     names = [keyword.name for keyword in kept] + [name for each in kept for name in each.parents]

@@ -166,7 +166,6 @@ edits = Table(
     Column("id", Integer, primary_key=True),
     Column("editor", Text),
     Column("made", Double, nullable=False, index=True),
-    Column("replaced", JSON, nullable=False),
     Column("action", JSON),
     Column("undone_by", Integer),
     sqlite_autoincrement=True,

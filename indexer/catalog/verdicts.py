@@ -13,7 +13,9 @@ from indexer.catalog.tables import corrections
 
 class Verdict(NamedTuple):
     name: str
-    verdict: Literal["added", "removed", "dropped"]
+    # "dropped" is renamed away, which is no negative example. "outdated" is removed, under a name
+    # that was changed since.
+    verdict: Literal["added", "removed", "dropped", "outdated"]
 
 
 # By photo and tag. None withdraws a verdict, so that the photo's files have their say again.
@@ -28,6 +30,12 @@ def load(connection: Connection, ids: Iterable[int]) -> Verdicts:
 
 
 def store(connection: Connection, verdicts: Verdicts) -> None:
+    write(connection, verdicts)
+    statements.settle(connection, {id for id, _ in verdicts}, Urgency.WAITED_FOR)
+
+
+def write(connection: Connection, verdicts: Verdicts) -> None:
+    """Their photos must be settled before the transaction ends."""
     given = [
         {"photo_id": id, "key": key, **verdict._asdict()}
         for (id, key), verdict in verdicts.items()
@@ -38,4 +46,3 @@ def store(connection: Connection, verdicts: Verdicts) -> None:
     if withdrawn:
         one = corrections.delete().filter_by(photo_id=bindparam("id"), key=bindparam("tag"))
         connection.execute(one, withdrawn)
-    statements.settle(connection, {id for id, _ in verdicts}, Urgency.WAITED_FOR)

@@ -10,7 +10,7 @@ from indexer.catalog import facts, failures, jobs
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.pipeline import encoding, indexing, ranking, teaching, training
+from indexer.pipeline import editing, encoding, indexing, ranking, teaching, training
 from tagger.encoders.interface import EncoderError
 
 # What runs each stage, and for how many photos or lessons at once.
@@ -21,6 +21,7 @@ _STAGES: dict[Stage, tuple[Callable[[Library, Claim], None], int]] = {
     Stage.TEACH: (teaching.run, teaching.LESSONS_AT_ONCE),
     Stage.INDEX: (indexing.run, indexing.PHOTOS_AT_ONCE),
     Stage.REINDEX: (indexing.run_rebuild, 1),
+    Stage.EDIT: (editing.run, 1),
 }
 _PAUSE_SECONDS = 3.0
 # An import shows its results so far whenever it has encoded for this many times as long as that

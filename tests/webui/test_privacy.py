@@ -65,6 +65,7 @@ WALK = {
     "GET /api/v1/batches/<batch_id>": [({}, 404)],
     "PATCH /api/v1/batches/<batch_id>": sending(404, shared=True),
     "POST /api/v1/edits": sending(404, photos=[1], remove=["cat"]),
+    "GET /api/v1/edits/<edit_id>": [({}, 404)],
     "DELETE /api/v1/edits/<edit_id>": [({}, 404)],
     "POST /api/v1/renames": sending(201, old="cat", new="kitten"),
     "GET /api/v1/review": querying("tag", ["cat"]),

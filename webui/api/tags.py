@@ -26,7 +26,11 @@ class Renaming(Schema):
 
 class Edit(Schema):
     id = fields.Integer(metadata=described("Delete this edit to undo it."))
-    count = fields.Integer(attribute="photos", metadata=described("Photos changed."))
+    count = fields.Integer(attribute="photos", metadata=described("Photos that it changes."))
+    pending = fields.Integer(
+        metadata=described("Photos that it, or its undoing, has yet to reach.")
+    )
+    undone = fields.Boolean()
 
 
 class ReviewRequest(TagName):
@@ -69,6 +73,13 @@ def correct(photos: list[int], add: list[str], remove: list[str]) -> records.Edi
 def rename(old: str, new: str) -> records.Edit:
     """Rename a tag, or merge it into another"""
     return editor().rename(old, new)
+
+
+@blueprint.route("/edits/<id:edit_id>")
+@blueprint.response(200, Edit)
+def progress(edit_id: int) -> records.Edit:
+    """See how far an edit or a renaming has come"""
+    return editor().progress(edit_id)
 
 
 @blueprint.route("/edits/<id:edit_id>", methods=["DELETE"])

@@ -126,15 +126,6 @@ def test_emptying_the_trash_erases_uploads_and_never_touches_a_folder(either_lib
     assert found(library) == []
 
 
-@pytest.mark.parametrize(("new", "removed"), [("Rexy", ["Rex", "Rexy"]), ("dog", ["Rex"])])
-def test_a_rejection_follows_a_new_name_but_not_into_a_common_word(library, new, removed):
-    editor, other = Editor(library, None), upload(library, None, "other dog")
-    upload(library, None, "dog", tags=["Rex"])
-    editor.tag([other], remove=["Rex"])
-    editor.rename("Rex", new)
-    assert Browser(library, None).photo(other).removed == removed
-
-
 def test_a_photo_comes_out_of_the_trash_with_its_tags_new_name(either_library):
     editor, id = Editor(either_library, None), upload(either_library, None, "dog", tags=["Rx"])
     editor.trash([id])

@@ -17,7 +17,8 @@ on("submit", "[data-tagging]", (form, event) => {
 });
 
 on("answered", "#rename", (_, { detail: edit }) => {
-  toast(`Renamed it on ${counted(edit.count, "photo")}.`, async () => {
+  const verb = edit.pending ? "Renaming" : "Renamed";
+  toast(`${verb} it on ${counted(edit.count, "photo")}.`, async () => {
     await undoEdit(edit);
     await refresh();
   });

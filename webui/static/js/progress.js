@@ -1,5 +1,5 @@
 // Shows in the header how much is left to tag, and keeps pages that follow it up to date.
-import { counted, emit, sleep } from "./dom.js";
+import { counted, emit, on, sleep } from "./dom.js";
 import { refresh } from "./live.js";
 import { get, Problem } from "./server.js";
 
@@ -11,9 +11,10 @@ let last;
 
 async function look() {
   const status = await get("status");
-  const { obstacle, waiting } = status;
-  pill.textContent = obstacle ? "Tagging is held up" : `Tagging ${counted(waiting, "photo")}…`;
-  pill.hidden = !obstacle && !waiting;
+  const { obstacle, waiting, queue } = status;
+  const activity = queue.edit ? "Finishing an edit…" : `Tagging ${counted(waiting, "photo")}…`;
+  pill.textContent = obstacle ? "Tagging is held up" : activity;
+  pill.hidden = !obstacle && !waiting && !queue.edit;
 
   const now = JSON.stringify(status);
   const changed = last !== undefined && now !== last;
@@ -34,5 +35,8 @@ async function watch() {
     await sleep(busy ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
   }
 }
+
+// A long edit should show at once, not at the next idle look.
+on("answered", "form", () => look().catch(ignoreProblem));
 
 watch();

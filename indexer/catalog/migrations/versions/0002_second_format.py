@@ -76,6 +76,7 @@ def _keep_edits_by_photo() -> None:
         op.bulk_insert(replacements, rows)
         action = {"kind": "tag", "keys": sorted({key for _, key, _, _ in replaced})}
         connection.execute(edits.update().where(edits.c.id == id).values(action=action))
+    op.drop_column("edits", "replaced")
 
 
 def _owe_regions() -> None:

@@ -1,0 +1,83 @@
+"""What renaming a tag does, and to which photos. A merge is a renaming to a tag that exists."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from more_itertools import chunked
+from sqlalchemy import Connection, select
+
+from indexer.catalog import edits, facts, statements, tables, trash
+from indexer.catalog.sql import AnySelect
+from indexer.catalog.tables import photos
+from indexer.catalog.verdicts import Verdict, Verdicts
+
+
+class InTrash(NamedTuple):
+    """The photos in the trash that had a statement on a tag, at one time of the catalog's clock."""
+
+    present: dict[int, bool]
+    clock: int
+
+
+def search_trash(connection: Connection, owner: str | None, key: str) -> InTrash:
+    """They may come back, so they are renamed too. This is too slow for a write transaction."""
+    present: dict[int, bool] = {}
+    for ids in chunked(connection.scalars(trash.contents(owner)).all(), 5000):
+        said = statements.combine(connection, ids)
+        present |= {id: said[id][key].present for id in ids if key in said[id]}
+    return InTrash(present, facts.get(connection, "clock") or 0)
+
+
+def is_typed(connection: Connection, owner: str | None, key: str, trashed: InTrash) -> bool:
+    """Or whether it may be, once the edits under way are done."""
+    queries = [
+        _stating(owner, key).where(tables.statements.c.present),
+        _unsettled(connection, owner, key),
+    ]
+    return any(trashed.present.values()) or any(connection.scalar(q.limit(1)) for q in queries)
+
+
+def concerned(
+    connection: Connection, owner: str | None, key: str, trashed: InTrash
+) -> list[edits.Photos]:
+    changed_since = trash.contents(owner).where(photos.c.version > trashed.clock)
+    return [
+        _stating(owner, key),
+        _unsettled(connection, owner, key),
+        trashed.present,
+        changed_since,
+    ]
+
+
+def renamed(
+    connection: Connection, ids: Collection[int], before: Verdicts, old: str, new: str, name: str
+) -> Verdicts:
+    """What was said of the old name passes to the new one, unless that has the opposite verdict.
+
+    An outdated rejection went along with its tag, and says nothing of the next to bear the name.
+    Otherwise a renaming could not be reversed, nor two names swapped.
+    """
+    outdated = {each for each, given in before.items() if given and given.verdict == "outdated"}
+    wanted = {}
+    for id, stated in statements.combine(connection, ids).items():
+        said = {key: each for key, each in stated.items() if (id, key) not in outdated}
+        if old not in said:
+            continue
+        present = said[old].present
+        wanted[id, old] = Verdict(said[old].name, "dropped" if present else "outdated")
+        if new not in said or said[new].present == present:
+            wanted[id, new] = Verdict(name, "added" if present else "removed")
+    return wanted
+
+
+def _stating(owner: str | None, key: str) -> AnySelect:
+    said = tables.statements.c
+    query = (
+        select(said.photo_id).join(photos).where(photos.c.standing != "reference", said.key == key)
+    )
+    return query if owner is None else query.where(said.owner == owner)
+
+
+def _unsettled(connection: Connection, owner: str | None, key: str) -> AnySelect:
+    query = edits.unsettled(connection, key).join(photos, photos.c.id == tables.backlog.c.photo_id)
+    return query if owner is None else query.where(photos.c.owner == owner)

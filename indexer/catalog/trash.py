@@ -1,0 +1,62 @@
+"""What emptying the trash erases. A folder's photos stay in it, or the next scan would add them."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from indexer.catalog import standing
+from indexer.catalog.files import is_upload
+from indexer.catalog.jobs import Urgency
+from indexer.catalog.sql import AnySelect, as_dict
+from indexer.catalog.tables import photos, sources
+
+
+class Erased(NamedTuple):
+    uploads: list[Path]
+    digests: list[str]
+
+
+def contents(owner: str | None) -> AnySelect:
+    """The ids in an owner's trash, or in everyone's."""
+    query = select(photos.c.id).filter_by(standing="trashed")
+    return query if owner is None else query.filter_by(owner=owner)
+
+
+def erasable(owner: str | None) -> AnySelect:
+    """Also those that lie in a folder too, and lose only their uploaded copy."""
+    uploaded = is_upload(sources.c.path)
+    return contents(owner).where(_has_file(uploaded) | ~_has_file(~uploaded))
+
+
+def count_vanishing(connection: Connection, owner: str | None) -> int:
+    vanishing = contents(owner).where(~_has_file(~is_upload(sources.c.path)))
+    return connection.scalar(vanishing.with_only_columns(func.count(photos.c.id))) or 0
+
+
+def sort_out(connection: Connection, ids: Collection[int]) -> tuple[list[int], list[int]]:
+    """Those of these photos that are in the trash, and the others that still exist."""
+    rows = connection.execute(select(*photos.c["id", "standing"]).where(photos.c.id.in_(ids))).all()
+    trashed = [row.id for row in rows if row.standing == "trashed"]
+    return trashed, [row.id for row in rows if row.standing != "trashed"]
+
+
+def erase(connection: Connection, ids: Collection[int], urgency: Urgency) -> Erased:
+    """Their files are left to the caller."""
+    chosen = select(*photos.c["id", "path", "digest"]).where(photos.c.id.in_(ids))
+    rows = {row.id: row for row in connection.execute(chosen)}
+    theirs = sources.c.photo_id.in_(rows)
+    uploaded = sources.delete().where(theirs, is_upload(sources.c.path)).returning(sources.c.path)
+    uploads = list(connection.scalars(uploaded))
+    in_folders = as_dict(connection.execute(select(*sources.c["photo_id", "path"]).where(theirs)))
+    for id, path in in_folders.items():
+        if not rows[id].path.is_absolute():
+            connection.execute(photos.update().filter_by(id=id).values(path=path))
+    gone = rows.keys() - in_folders.keys()
+    standing.erase(connection, gone, urgency)
+    return Erased(uploads, [rows[id].digest for id in gone])
+
+
+def _has_file(kind: ColumnElement[bool]) -> ColumnElement[bool]:
+    return select(sources).where(sources.c.photo_id == photos.c.id, kind).exists()

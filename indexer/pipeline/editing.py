@@ -1,0 +1,92 @@
+"""The edit stage: carries out what people asked for, in steps that keep no other writer waiting."""
+
+from collections.abc import Collection, Sequence
+from itertools import product
+from typing import get_args
+
+from sqlalchemy import Connection
+
+from indexer.catalog import edits, jobs, rankings, renaming, standing, statements, trash, verdicts
+from indexer.catalog.edits import Due
+from indexer.catalog.jobs import Claim, Stage, Urgency
+from indexer.catalog.verdicts import Verdict, Verdicts
+from indexer.library import Library
+from indexer.pipeline.indexing import show_now
+from indexer.thumbnails import Size, thumbnail_path
+
+PHOTOS_AT_ONCE = 250
+_CORRECTIONS_AT_ONCE = 1000
+
+
+def run(library: Library, claim: Claim) -> None:
+    [edit_id] = claim.ids
+    with library.catalog.writing() as connection:
+        # Ranking all these photos again must not hold up uploads.
+        ids = advance(library, connection, edit_id, Urgency.IMPORT)
+        jobs.release(connection, claim)
+    show_now(library, ids)
+
+
+def advance(
+    library: Library, connection: Connection, edit_id: int, urgency: Urgency
+) -> Sequence[int]:
+    """Take an edit to its next photos, and return those. It needs no lease."""
+    action = edits.action_of(connection, edit_id)
+    keys = len(action["keys"]) if action else 0
+    most = min(PHOTOS_AT_ONCE, _CORRECTIONS_AT_ONCE // (keys or 1)) or 1
+    ids = edits.next_photos(connection, edit_id, most + 1)
+    if len(ids) <= most:
+        jobs.cancel(connection, Stage.EDIT, edit_id)
+        # The last step owes the lessons that carry the whole edit to the owner's other photos.
+        urgency = Urgency.WAITED_FOR
+    _catch_up(library, connection, ids[:most], urgency)
+    return ids[:most]
+
+
+def _catch_up(
+    library: Library, connection: Connection, ids: Collection[int], urgency: Urgency
+) -> None:
+    """Carry out every edit that these photos are owed."""
+    corrected: set[int] = set()
+    for due in edits.take_due(connection, ids):
+        trashed, others = trash.sort_out(connection, due.ids)
+        match due.action["kind"]:
+            case "trash":
+                standing.change(connection, others, "trashed", urgency)
+            case "restore":
+                standing.change(connection, trashed, "listed", urgency)
+            case "erase":
+                _delete_files(library, trash.erase(connection, trashed, urgency))
+            case _:
+                corrected |= _correct(connection, due._replace(ids=trashed + others))
+                # They have no statements, so only their version tells a renaming of the change.
+                rankings.publish(connection, trashed, urgency)
+    statements.settle(connection, corrected, urgency)
+
+
+def _correct(connection: Connection, due: Due) -> set[int]:
+    edit_id, action, ids = due
+    before = verdicts.load(connection, ids)
+    wanted: Verdicts
+    if action["kind"] == "undo":
+        replaced = edits.load_replaced(connection, action["edit"], ids)
+        # A later edit that overruled it stands.
+        wanted = {each: old for each, (old, new) in replaced.items() if before.get(each) == new}
+    else:
+        if action["kind"] == "rename":
+            old, new = action["keys"]
+            wanted = renaming.renamed(connection, ids, before, old, new, action["name"])
+        else:
+            given = dict(zip(action["keys"], map(Verdict._make, action["verdicts"]), strict=True))
+            wanted = {(id, key): given[key] for id, key in product(ids, given)}
+        edits.note_replaced(connection, edit_id, before, wanted)
+    verdicts.write(connection, wanted)
+    return {id for id, _ in wanted}
+
+
+def _delete_files(library: Library, erased: trash.Erased) -> None:
+    """Before the commit. After it, a crash would leave files that nothing refers to."""
+    for upload in erased.uploads:
+        library.locate(upload).unlink(missing_ok=True)
+    for digest, size in product(erased.digests, get_args(Size)):
+        thumbnail_path(library.settings.library, digest, size).unlink(missing_ok=True)
