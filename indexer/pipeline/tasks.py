@@ -19,6 +19,7 @@ from joblib import cpu_count
 from indexer.errors import Refused, Unavailable
 from indexer.library import Library
 from indexer.pipeline.broker import TASK, Broker
+from indexer.pipeline.sight import blindness
 from indexer.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def run_worker(settings: Settings, concurrency: int, set_up_logging: Callable[[]
     settings = replace(settings, threads=settings.threads or max(cpu_count() // concurrency, 1))
     with Library(settings) as library:
         library.models.choose_encoder()
+        if problem := blindness(library):
+            # It stays, since the files may be mounted later, and so that `doctor` hears of it.
+            log.warning("This worker refuses to work for now. %s", problem)
     broker = Broker(url, library.id)
     broker.app.conf.update(
         include=[__name__],

@@ -10,12 +10,23 @@ from indexer.catalog import facts, failures, jobs
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.pipeline import editing, encoding, indexing, ranking, teaching, training
+from indexer.pipeline import editing, encoding, indexing, ranking, sight, teaching, training
 from tagger.encoders.interface import EncoderError
+
+
+def _encode_what_is_in_sight(library: Library, claim: Claim) -> None:
+    hidden = sight.out_of_sight(library, claim.ids)
+    if reasons := {str(id): failures.printable(reason) for id, reason in hidden.items()}:
+        with library.catalog.writing() as connection:
+            claim = jobs.put_back(connection, claim, reasons)
+        if not claim.revisions:
+            raise Unavailable(min(reasons.values()))
+    encoding.run(library, claim)
+
 
 # What runs each stage, and for how many photos or lessons at once.
 _STAGES: dict[Stage, tuple[Callable[[Library, Claim], None], int]] = {
-    Stage.ENCODE: (encoding.run, encoding.PHOTOS_AT_ONCE),
+    Stage.ENCODE: (_encode_what_is_in_sight, encoding.PHOTOS_AT_ONCE),
     Stage.TRAIN: (training.run, 1),
     Stage.RANK: (ranking.run, ranking.PHOTOS_AT_ONCE),
     Stage.TEACH: (teaching.run, teaching.LESSONS_AT_ONCE),
@@ -24,6 +35,8 @@ _STAGES: dict[Stage, tuple[Callable[[Library, Claim], None], int]] = {
     Stage.EDIT: (editing.run, 1),
 }
 _PAUSE_SECONDS = 3.0
+# Looking for uploads reads through a library that has none, so it is not done for every step.
+_SIGHT_SECONDS = 60.0
 # An import shows its results so far whenever it has encoded for this many times as long as that
 # took last, so that showing them costs a tenth of its time.
 _ENCODING_SHARE = 9
@@ -38,10 +51,11 @@ class Worker:
         self, library: Library, *, progressive: bool = False, least: Urgency = Urgency.UPKEEP
     ) -> None:
         self._library, self._progressive, self._least = library, progressive, least
-        self._paused_until: dict[Stage, float] = {}
+        self._paused_until: dict[tuple[Stage, Urgency], float] = {}
         self._quiet_until: dict[str, float] = {}
         self._showing_took = 0.0
         self._encode_until = 0.0
+        self._sighted_until = 0.0
 
     def step_or_warn(self) -> bool:
         """For a worker that outlasts any obstacle. It names each one once a minute at most."""
@@ -56,8 +70,8 @@ class Worker:
     def step(self) -> bool:
         """Do a few seconds of work, and say whether there was any.
 
-        Raises Unavailable when a server, the disk or the model's download fails. That stage then
-        rests a while, and its jobs stay owed.
+        Raises Unavailable when a server, the disk or the model's download fails, or the library's
+        files are out of sight. That work then rests a while, and stays owed, with the reason.
         """
         choice = self._choose()
         if choice is None:
@@ -81,7 +95,7 @@ class Worker:
             for stage, urgency in ready.items()
             if urgency <= self._least
             and stage not in needs_model
-            and self._paused_until.get(stage, 0) <= now
+            and self._paused_until.get((stage, urgency), 0) <= now
         ]
         showing = self._progressive and now >= self._encode_until
 
@@ -96,9 +110,10 @@ class Worker:
         catalog = self._library.catalog
         try:
             with self._renewing(claim):
+                self._require_sight()
                 _STAGES[claim.stage][0](self._library, claim)
         except (Unavailable, EncoderError, OSError) as error:
-            self._paused_until[claim.stage] = time.monotonic() + _PAUSE_SECONDS
+            self._paused_until[claim.stage, claim.urgency] = time.monotonic() + _PAUSE_SECONDS
             with suppress(Unavailable), catalog.writing() as connection:
                 jobs.release(connection, claim, failures.printable(error))
             raise Unavailable(str(error)) from error
@@ -110,6 +125,12 @@ class Worker:
             with catalog.writing() as connection:
                 jobs.release(connection, claim)
             raise
+
+    def _require_sight(self) -> None:
+        if time.monotonic() > self._sighted_until:
+            if problem := sight.blindness(self._library):
+                raise Unavailable(problem)
+            self._sighted_until = time.monotonic() + _SIGHT_SECONDS
 
     def _account(self, claim: Claim, seconds: float) -> None:
         log.debug("%s: %d jobs in %.2f s", claim.stage, len(claim.revisions), seconds)

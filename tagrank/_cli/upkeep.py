@@ -98,8 +98,12 @@ def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]
     from indexer.access.monitoring import Monitor
     from indexer.operations.health import compare_index, missing_files
     from indexer.operations.services import check_services
+    from indexer.pipeline.sight import blindness
 
-    yield from check_services(library).items()
+    services = check_services(library)
+    if not (services["folder"] or services["catalog"]):
+        services["folder"] = blindness(library)
+    yield from services.items()
     if quick:
         return
     try:
