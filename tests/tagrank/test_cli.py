@@ -176,6 +176,11 @@ def test_a_tag_search_loads_no_model_and_no_server_client(tagrank, folder, setti
     assert not loaded & {"scipy", "sklearn", "onnxruntime", "PIL", "celery", "flask", "alembic"}
 
 
+def served(address, query):
+    with urlopen(f"{address}api/v1/search?q={query}") as answer:
+        return sorted(photo["name"] for photo in json.load(answer)["photos"])
+
+
 def test_serve_watches_its_folder_beside_add(tagrank, folder, settings, tmp_path):
     command = [sys.executable, "-m", "tagrank", "serve", folder, "--port", "0"]
     with subprocess.Popen(command, env=environment(settings), stderr=subprocess.PIPE) as server:
@@ -183,7 +188,9 @@ def test_serve_watches_its_folder_beside_add(tagrank, folder, settings, tmp_path
             address = server.stderr.readline().split()[-1].decode()
             save(folder / "c.jpg", tags=["Faro"])
             tagrank("add", save(tmp_path / "d.jpg", tags=["Faro"]))
-            eventually(lambda: json.load(urlopen(f"{address}api/v1/search?q=faro"))["total"] == 2)
+            # Not exactly these two: the word is soon learnt, and then other photos may get it.
+            eventually(lambda: {"c.jpg", "d.jpg"} <= set(served(address, "faro")))
+            eventually(lambda: served(address, "") == ["a.jpg", "b.jpg", "c.jpg", "d.jpg"])
         finally:
             server.terminate()
     assert server.returncode == 0
