@@ -16,6 +16,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
+# On Windows the variable has no effect.
+onnxruntime.disable_telemetry_events()
+
 __all__ = ["Session", "onnxruntime"]
 
 
