@@ -1,94 +1,15 @@
-"""Downloads, by real processes from a small stand-in for the hub on this machine."""
-
-import hashlib
-import json
-import os
-import subprocess
-import sys
+import ast
+import re
 import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
+import huggingface_hub
 import pytest
 
-COMMIT, WEIGHTS = "c" * 40, "model.safetensors"
-CLIENT = """
-import sys
-from tagger.encoders.interface import EncoderError
-from tagger.encoders.siglip.download import locate
-import huggingface_hub.constants
-huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE = 2**16
-try:
-    print(locate("someone/tiny"))
-except EncoderError as error:
-    sys.exit(str(error))
-"""
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.send_file_headers()
-
-    def do_GET(self):
-        hub = self.server
-        if self.path.startswith("/api/"):
-            return self.send_listing()
-        name, start = self.send_file_headers()
-        content = hub.files[name][start:]
-        if name == WEIGHTS:
-            hub.starts.append(start)
-            content = hub.alter(content)
-        self.wfile.write(content)
-        if start + len(content) < len(hub.files[name]):
-            self.rfile.read()  # stalls until the client is gone
-        return None
-
-    def send_file_headers(self):
-        name = self.path.rsplit("/", 1)[1]
-        content = self.server.files[name]
-        start = int(self.headers.get("Range", "0").removeprefix("bytes=").rstrip("-"))
-        self.send_response(206 if start else 200)
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
-        self.send_header("Content-Length", len(content) - start)
-        self.end_headers()
-        return name, start
-
-    def send_listing(self):
-        files = self.server.files
-        siblings = [{"rfilename": name} for name in files]
-        listing = {"id": "someone/tiny", "sha": COMMIT, "siblings": siblings}
-        if "/tree/" in self.path:
-            listing = [
-                {"type": "file", "path": name, "size": len(content), "oid": name}
-                for name, content in files.items()
-            ]
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(listing).encode())
-
-    def log_request(self, *_):
-        self.server.requests.append(self.path)
-
-
-class Hub(ThreadingHTTPServer):
-    def __init__(self, model, home):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.files = {path.name: path.read_bytes() for path in model.iterdir()}
-        self.home, self.requests, self.starts, self.alter = home, [], [], bytes
-
-    def client(self, prelude=""):
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING"))}
-        address = f"http://127.0.0.1:{self.server_port}"
-        settings = {"HF_HOME": str(self.home), "HF_ENDPOINT": address, "no_proxy": "127.0.0.1"}
-        settings["TQDM_POSITION"] = "-1"  # draws the bar without a terminal
-        command, pipe = [sys.executable, "-c", prelude + CLIENT], subprocess.PIPE
-        return subprocess.Popen(
-            command, env=inherited | settings, stdout=pipe, stderr=pipe, text=True
-        )
-
-    def downloaded(self):
-        return [path.read_bytes() for path in self.home.rglob(WEIGHTS)] == [self.files[WEIGHTS]]
+from tagger.encoders import DEFAULT_ENCODER
+from tagger.encoders.siglip import download
+from tests.tagger.encoders.hub import FIRST, LATER, NAME, WEIGHTS, Hub
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -102,56 +23,111 @@ def hub(model, tmp_path):
 def test_processes_download_once_between_them_and_never_ask_again(hub):
     outputs = [client.communicate() for client in [hub.client() for _ in range(3)]]
     assert hub.downloaded()
-    assert hub.starts == [0]
-    assert all(output.strip().endswith(COMMIT) for output, _ in outputs)
+    assert hub.downloads == 1
+    assert all(output.strip().endswith(FIRST) for output, _ in outputs)
     assert any(f"{WEIGHTS}: 100%" in progress for _, progress in outputs)
-    assert all("someone/tiny" in path for path in hub.requests), "no telemetry"
+    assert all(NAME in path for path in hub.requests), "no telemetry"
 
     hub.requests.clear()
-    assert hub.client().communicate() == (outputs[0][0], "")
+    assert hub.ask() == hub.ask(pinned=True) == (outputs[0][0].strip(), "")
     assert hub.requests == []
 
 
-def test_a_killed_download_goes_on_where_it_stopped(hub):
+def test_the_pinned_revision_is_used_after_main_has_moved_on(hub):
+    hub.publish({WEIGHTS: b"other weights"})
+    assert hub.ask()[0].endswith(LATER), "as another program would leave it in the cache"
+    folder, _ = hub.ask(pinned=True)
+    assert Path(folder, WEIGHTS).read_bytes() == hub.files[WEIGHTS]
+
+
+@pytest.mark.parametrize(
+    "refusal", [(404, {"X-Error-Code": "RevisionNotFound"}), (403, {})], ids=["404", "403"]
+)
+def test_a_mirror_that_serves_only_main_will_do(hub, refusal):
+    hub.refusal = refusal
+    hub.publish({"README.md": b"A later text."})
+    folder, _ = hub.ask(pinned=True)
+    assert folder.endswith(LATER)
+    assert hub.downloaded()
+
+    hub.requests.clear()
+    assert hub.ask(pinned=True) == (folder, "")
+    assert hub.requests == []
+
+
+def test_other_weights_on_a_mirror_are_refused_and_fetched_only_once(hub):
+    hub.refusal = (404, {})
+    hub.publish({WEIGHTS: b"other weights"})
+    for _ in range(2):
+        assert f"is not that of revision {FIRST}" in hub.ask(pinned=True)[1]
+    assert hub.downloads == 1
+
+
+def test_the_default_model_has_the_pinned_weights():
+    weights = download.locate(DEFAULT_ENCODER) / WEIGHTS
+    assert download._sha256(weights) == download.PINS[DEFAULT_ENCODER].weights_sha256
+
+
+def test_only_the_public_names_of_the_hubs_client_are_imported():
+    imports = [
+        (node.module, alias.name)
+        for node in ast.walk(ast.parse(Path(download.__file__).read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("huggingface_hub")
+        for alias in node.names
+    ]
+    assert {module for module, _ in imports} == {"huggingface_hub", "huggingface_hub.errors"}
+    assert {name for module, name in imports if "." not in module} <= set(huggingface_hub.__all__)
+
+
+def test_a_killed_download_leaves_nothing_behind_once_it_is_repeated(hub):
     hub.alter = lambda content: content[: len(content) // 2]
     with hub.client() as client:
-        while not any(path.stat().st_size for path in hub.home.rglob("*.part")):
-            assert client.poll() is None, client.stderr.read()
-            time.sleep(0.01)
+        eventually(lambda: hub.downloads and list(hub.home.rglob("*.incomplete")))
         client.kill()
     assert not hub.downloaded()
     hub.alter = bytes
-    hub.client().communicate()
+    hub.ask()
     assert hub.downloaded()
-    assert hub.starts[1] > 0
+    assert list(hub.home.rglob("*.incomplete")) == []
 
 
 def test_a_damaged_download_is_discarded(hub):
     hub.alter = lambda content: content[::-1]
-    assert "arrived damaged" in hub.client().communicate()[1]
+    assert "arrived damaged" in hub.ask()[1]
     hub.alter = bytes
-    hub.client().communicate()
+    hub.ask()
     assert hub.downloaded()
 
 
-def test_a_full_disk_is_named_and_loses_nothing(hub):
-    pytest.importorskip("resource")
+def test_weights_are_not_used_if_their_check_was_cut_short(hub):
+    hub.alter = lambda content: content[::-1]
+    hub.ask("import os; download._check = lambda *_: os._exit(9)", pinned=True)
+    assert "arrived damaged" in hub.ask(pinned=True)[1]
+
+
+def test_a_full_disk_is_named(hub):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))"
-    _, error = hub.client(limit).communicate()
-    assert "Could not download someone/tiny" in error
+    _, error = hub.ask(limit)
+    assert f"Could not download {NAME}" in error
     assert "File too large" in error
-    hub.client().communicate()
+    hub.ask()
     assert hub.downloaded()
-    assert hub.starts == [0, 500_000]
 
 
 def test_without_a_network_the_message_names_the_alternatives(hub):
-    _, error = hub.client("import os; os.environ['HF_HUB_OFFLINE'] = '1'").communicate()
+    _, error = hub.ask("huggingface_hub.constants.HF_HUB_OFFLINE = True", pinned=True)
     assert 'name a folder that holds the model, or use "classic"' in error
+    assert hub.requests == []
 
 
 def test_a_model_of_another_kind_costs_no_weights(hub):
     del hub.files["tokenizer.model"]
-    hub.client().communicate()
-    assert any(path.endswith("config.json") for path in hub.requests)
-    assert hub.starts == []
+    assert "no SigLIP model" in hub.ask()[1]
+    assert hub.downloads == 0
+
+
+def test_each_pinned_model_is_documented_with_its_licence():
+    page = (Path(__file__).parents[3] / "docs/install.md").read_text(encoding="utf-8")
+    for name, pin in download.PINS.items():
+        assert re.search(rf"`{name}`.* `{pin.revision[:7]}` \| Apache 2\.0", page)
+    assert DEFAULT_ENCODER in Path(download.__file__).with_name("NOTICE.txt").read_text("utf-8")
