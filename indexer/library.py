@@ -2,6 +2,8 @@
 
 import secrets
 import threading
+import weakref
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -9,9 +11,12 @@ from typing import TYPE_CHECKING, Self
 from indexer.catalog import facts
 from indexer.catalog.database import Catalog
 from indexer.errors import Unavailable
+from indexer.machines import on_this_machine
 from indexer.search import open_engine
 from indexer.search.interface import SearchEngine
+from indexer.search.stand_in import StandIn
 from indexer.settings import Settings
+from indexer.storage import try_writing
 
 if TYPE_CHECKING:
     from indexer.neighbours import Neighbours
@@ -31,8 +36,16 @@ class Library:
             settings.library.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise Unavailable(f"{settings.library}: {error.strerror}") from error
-        self.catalog = Catalog(settings.database_url or settings.library / CATALOG)
-        self.id, self.secret = self._identity()
+        with ExitStack() as opened:
+            if not (settings.database_url and settings.search_url):
+                opened.enter_context(on_this_machine(settings.library))
+            location = settings.database_url or settings.library / CATALOG
+            self.catalog = opened.enter_context(closing(Catalog(location)))
+            self.id, self.secret = self._identity()
+            cleanup = opened.pop_all()
+        # Also for a program that never closes it.
+        self._close = weakref.finalize(self, cleanup.close)
+        self.stand_in = StandIn(cleanup)
         # One event for each thread of this process that waits for work.
         self.listeners: list[threading.Event] = []
 
@@ -43,7 +56,14 @@ class Library:
         self.close()
 
     def close(self) -> None:
-        self.catalog.close()
+        self._close()
+
+    def is_writable(self) -> bool:
+        try:
+            try_writing(self.settings.library)
+        except OSError:
+            return False
+        return self.catalog.is_writable()
 
     @property
     def index_name(self) -> str:

@@ -1,10 +1,17 @@
-"""The files in a library's folder."""
+"""Files that appear whole, and temporary ones that outlast no kill for long."""
 
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from indexer.claims import claiming, lock, remove_abandoned
+
+_PARTIAL = f".{'[0-9a-f]' * 16}.partial"
+_SCRATCH = "tagrank-scratch-"
 
 
 @contextmanager
@@ -14,10 +21,40 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         with partial.open("wb") as file:
+            lock(file.fileno())
             yield file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def partial_files(folder: Path) -> list[Path]:
+    """The files that `replacing` is writing in this folder, or was when it was killed."""
+    try:
+        return list(folder.glob(_PARTIAL))
+    except OSError:
+        return []
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private temporary folder. Those of killed processes go first."""
+    for claim in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*/claim"):
+        with suppress(OSError):
+            if _is_ours(claim.parent) and not remove_abandoned([claim]):
+                shutil.rmtree(claim.parent)
+    folder = Path(tempfile.mkdtemp(prefix=_SCRATCH))
+    try:
+        with claiming(folder / "claim"):
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def try_writing(folder: Path) -> None:
+    """Raises OSError if the folder is read-only, or its disk is full."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"tagrank")
 
 
 def flush_to_disk(path: Path) -> None:
@@ -29,3 +66,7 @@ def flush_to_disk(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _is_ours(folder: Path) -> bool:
+    return not folder.is_symlink() and (os.name != "posix" or folder.stat().st_uid == os.geteuid())

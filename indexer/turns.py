@@ -20,6 +20,11 @@ _STUCK_FOR_SECONDS = 10.0
 log = logging.getLogger(__name__)
 
 
+def patience() -> float:
+    """How many seconds to wait for a lock."""
+    return COMMAND_SECONDS if admission.arrival() is None else REQUEST_SECONDS
+
+
 class Turns:
     """The threads of a process queue here, and the first of them asks for the lock itself."""
 

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,7 @@ from waitress.task import ThreadedTaskDispatcher
 from indexer.accounts import Accounts
 from indexer.errors import Refused
 from indexer.library import Library
+from indexer.operations.leftovers import clear_partial_files
 from webui.app import create_app
 from webui.guards import is_loopback
 from webui.limits import MAX_UPLOAD_REQUEST_BYTES
@@ -49,6 +51,7 @@ def listening(library: Library, host: str, port: int) -> Iterator[Any]:
     print(f"Tagrank is at http://{f'[{host}]' if ':' in host else host}:{port}/", file=sys.stderr)
     if code:
         print(f"Make the first account there, with the set-up code {code}", file=sys.stderr)
+    threading.Thread(target=clear_partial_files, args=[library], daemon=True).start()
     try:
         yield server
     finally:

@@ -102,8 +102,7 @@ class Searcher(Viewing):
             indexing.require_index(self.library)
             return question(self.library.engine)
         except IndexMissing:
-            indexing.mend(self.library)
-            return question(self.library.engine)
+            return question(indexing.mend(self.library))
 
     def _hits(self, page: Page) -> list[Hit]:
         """The index may lag, so the catalog has the last word on who sees a photo."""

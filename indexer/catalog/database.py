@@ -1,7 +1,8 @@
 """Transactions on SQLite or PostgreSQL."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
 from indexer.catalog.postgresql import PostgreSQL
-from indexer.catalog.sqlite import SQLite
+from indexer.catalog.sqlite import SQLite, copy_file
 from indexer.catalog.tables import facts
 from indexer.errors import Unavailable
+from indexer.storage import scratch_folder
 from indexer.turns import Turns
 
 SCHEMA = "0002"
@@ -29,17 +31,28 @@ class Catalog:
     def __init__(self, location: str | Path) -> None:
         self._database = SQLite(location) if isinstance(location, Path) else PostgreSQL(location)
         self._turns = Turns("the catalog")
-        self._upgrade()
+        self._cleanup = ExitStack()
+        self._cleanup.callback(self._database.engine.dispose)
+        # Where an old catalog cannot be written, readers get a migrated copy of it.
+        self._copy: Catalog | None = None
+        try:
+            self._upgrade()
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._plain_errors(), self._database.engine.begin() as connection:
-            self._database.begin_reading(connection)
+        database = (self._copy or self)._database
+        with self._plain_errors(), database.connect_to_read() as connection, connection.begin():
+            database.begin_reading(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """Raises Busy if the turn does not come: within seconds in a request, else in a minute."""
+        if self._copy:
+            raise Unavailable("The catalog was read-only when it was opened.")
         with (
             self._plain_errors(),
             self._database.engine.connect() as connection,
@@ -60,8 +73,12 @@ class Catalog:
             connection.execute(facts.update().values(name=facts.c.name))
             connection.rollback()
 
+    def is_writable(self) -> bool:
+        with self._plain_errors():
+            return not self._copy and self._database.is_writable()
+
     def close(self) -> None:
-        self._database.engine.dispose()
+        self._cleanup.close()
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
@@ -84,8 +101,21 @@ class Catalog:
                 stored = connection.exec_driver_sql("SELECT version_num FROM alembic_version")
                 if stored.scalar() == SCHEMA:
                     return
+        if isinstance(self._database, SQLite) and not self.is_writable():
+            self._copy = self._migrated_copy(self._database.path)
+            return
         # Alembic is slow to import, and a current catalog does not need it.
         from indexer.catalog.migrations import upgrade
 
         with self.writing() as connection:
             upgrade(connection)
+
+    def _migrated_copy(self, path: Path) -> "Catalog":
+        try:
+            copy = self._cleanup.enter_context(scratch_folder()) / path.name
+            copy_file(path, copy)
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise Unavailable(
+                f"{path} is read-only and of an older format, so it needs a temporary copy: {error}"
+            ) from error
+        return self._cleanup.enter_context(closing(Catalog(copy)))

@@ -5,10 +5,9 @@ import logging
 from sqlalchemy import URL, Connection, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
-from indexer import admission
 from indexer.catalog.tables import metadata
 from indexer.errors import Refused
-from indexer.turns import COMMAND_SECONDS, REQUEST_SECONDS
+from indexer.turns import patience
 
 # A writer that has been silent for this long loses its turn. A waiting command outlasts it.
 SILENT_SECONDS = 45
@@ -48,11 +47,17 @@ class PostgreSQL:
             hide_parameters=True,
         )
 
+    def connect_to_read(self) -> Connection:
+        return self.engine.connect()
+
+    def is_writable(self) -> bool:
+        with self.engine.connect() as connection:
+            return connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "off"
+
     def begin_reading(self, connection: Connection) -> None:
-        seconds = COMMAND_SECONDS if admission.arrival() is None else REQUEST_SECONDS
         connection.exec_driver_sql(
             "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-            f" SET LOCAL lock_timeout = '{_duration(seconds)}'"
+            f" SET LOCAL lock_timeout = '{_duration(patience())}'"
         )
 
     def begin_writing(self, connection: Connection, seconds: float) -> bool:

@@ -1,30 +1,48 @@
 """The catalog in a SQLite file."""
 
 import sqlite3
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import Connection, NullPool, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError, OperationalError
 
+from indexer import sqlite_files
 from indexer.turns import REQUEST_SECONDS
 
+_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON")
 # SQLite polls for a lock ever less often, and would miss the gaps between an import's writes.
 _TRY_SECONDS = 0.05
 
 
 class SQLite:
     def __init__(self, path: Path) -> None:
+        self.path = path
         self.engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            # The driver's own BEGIN comes too late for a snapshot, so this class sends it.
-            connect_args={"isolation_level": None, "timeout": REQUEST_SECONDS},
+            "sqlite://",
+            creator=partial(sqlite_files.connect, path, *_PRAGMAS, create=True),
+            poolclass=QueuePool,
             max_overflow=-1,
             hide_parameters=True,
         )
-        event.listen(self.engine, "connect", _configure)
+        self._read_only = create_engine(
+            "sqlite://",
+            creator=partial(sqlite_files.connect_to_read, path),
+            poolclass=NullPool,
+            hide_parameters=True,
+        )
+
+    def connect_to_read(self) -> Connection:
+        return self._connect_to_write() or self._read_only.connect()
+
+    def is_writable(self) -> bool:
+        if connection := self._connect_to_write():
+            connection.close()
+        return connection is not None
 
     def begin_reading(self, connection: Connection) -> None:
+        # The driver's own BEGIN would come too late for a snapshot.
         connection.exec_driver_sql("BEGIN")
 
     def begin_writing(self, connection: Connection, seconds: float) -> bool:
@@ -45,10 +63,23 @@ class SQLite:
     def is_locked(self, error: DBAPIError) -> bool:
         return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
+    def _connect_to_write(self) -> Connection | None:
+        try:
+            return self.engine.connect()
+        except OperationalError as error:
+            if isinstance(error.orig, sqlite_files.Unwritable) and self.path.exists():
+                return None
+            raise
 
-def _configure(connection: Any, _record: Any) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+
+def copy_file(source: Path, target: Path) -> None:
+    """Copy a catalog with what its log holds, and leave it as it is."""
+    with (
+        closing(sqlite_files.connect_to_read(source)) as original,
+        closing(sqlite_files.connect(target, create=True)) as copy,
+    ):
+        original.backup(copy)
+        original.commit()
 
 
 def _set_timeout(connection: Connection, seconds: float) -> None:

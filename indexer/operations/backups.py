@@ -5,24 +5,30 @@ Thumbnails, models and the search index are left out, since they can be made aga
 """
 
 import shutil
-import tempfile
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
-from indexer.catalog import facts, models
+from indexer.catalog import copying, facts, models
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Urgency
-from indexer.catalog.tables import jobs, metadata, photos, sources, users
+from indexer.catalog.sqlite import copy_file
+from indexer.claims import Claimed, claiming
 from indexer.errors import Refused, Unavailable
 from indexer.library import CATALOG, Library
+from indexer.operations import leftovers
 from indexer.pipeline import indexing
 from indexer.storage import flush_to_disk, replacing
 
-_ROWS_AT_ONCE = 1000
+# The catalog gets its name last, so that a backup that was cut short cannot pass for one.
+_PARTIAL = f"{CATALOG}.partial"
+_CLAIM = f"{_PARTIAL}.lock"
+# In the order of their removal: the partial catalog is what shows the uploads to be a backup's.
+_UNFINISHED = ["uploads", *(f"{_PARTIAL}{end}" for end in ("-journal", "-wal", "-shm", ""))]
 
 
 class Copied(NamedTuple):
@@ -31,20 +37,18 @@ class Copied(NamedTuple):
 
 
 def back_up(library: Library, folder: Path) -> Copied:
-    """Copy one moment of the library into a new folder."""
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise Refused(f"{folder}: it exists already. A backup goes into a new or empty folder.")
-    with _naming_disk_errors():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # The catalog gets its name last, so that a backup that was cut short cannot pass for one.
-        partial = folder / f"{CATALOG}.partial"
-        with closing(Catalog(partial)) as copy:
+    """Copy one moment of the library into a new folder, or in place of an unfinished backup."""
+    with _naming_errors(f"backup into {folder}"), _filling(folder):
+        with closing(Catalog(folder / _PARTIAL)) as copy:
             with library.catalog.reading() as source, copy.writing() as target:
-                _copy_tables(source, target)
+                copying.copy_tables(source, target)
             with copy.reading() as connection:
                 missing = _copy_uploads(connection, library.settings.library, folder)
-                count = _count(connection)
-        partial.rename(folder / CATALOG)
+                count = copying.count_photos(connection)
+        # Closing moves the log into the file, and says nothing if the disk is too full for that.
+        if (folder / f"{_PARTIAL}-wal").exists():
+            raise Unavailable("The disk is full or failing.")
+        (folder / _PARTIAL).rename(folder / CATALOG)
         flush_to_disk(folder)
     return Copied(count, missing)
 
@@ -53,59 +57,69 @@ def restore(library: Library, folder: Path) -> Copied:
     """Fill an empty library from a backup."""
     if not (folder / CATALOG).is_file():
         raise Refused(f"{folder}: this is no backup, or it was never finished.")
-    with library.catalog.reading() as connection:
-        _require_empty(connection)
-    with (
-        _naming_disk_errors(),
-        tempfile.TemporaryDirectory(dir=library.settings.library) as scratch,
+    work = f"restore into {library.settings.library}"
+    with _naming_errors(work), leftovers.restoring(library) as scratch:
+        with library.catalog.reading() as connection:
+            _require_empty(connection)
         # Opening may migrate a catalog, and the backup has to stay as it is.
-        closing(Catalog(Path(shutil.copyfile(folder / CATALOG, Path(scratch, CATALOG))))) as backup,
-    ):
-        with backup.reading() as source:
+        copy_file(folder / CATALOG, scratch / CATALOG)
+        with closing(Catalog(scratch / CATALOG)) as backup, backup.reading() as source:
+            leftovers.note_uploads(library, (path for path, _ in copying.uploads(source)))
             missing = _copy_uploads(source, folder, library.settings.library)
-        with backup.reading() as source, library.catalog.writing() as target:
-            _require_empty(target)
-            _copy_tables(source, target)
-            # Its own id keeps it out of the search index of the library that was backed up.
-            facts.put(target, "id", library.id)
-            facts.put(target, "index", None)
-            target.execute(jobs.update().values(holder=None, not_before=0))
-            models.discard(target, Urgency.IMPORT)
-            count = _count(target)
+            count = _copy_catalog(source, library)
     library.engine.drop()
     indexing.rebuild(library)
     return Copied(count, missing)
 
 
+@contextmanager
+def _filling(folder: Path) -> Iterator[None]:
+    _require_vacant(folder)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with claiming(folder / _CLAIM):
+        _require_vacant(folder)
+        _remove_unfinished(folder)
+        try:
+            yield
+        finally:
+            if not (folder / CATALOG).exists():
+                _remove_unfinished(folder)
+
+
+def _require_vacant(folder: Path) -> None:
+    ours = {_CLAIM, *(_UNFINISHED if (folder / _PARTIAL).is_file() else ())}
+    if folder.exists() and not (folder.is_dir() and {p.name for p in folder.iterdir()} <= ours):
+        raise Refused(f"{folder}: it exists already. A backup goes into a new or empty folder.")
+
+
+def _remove_unfinished(folder: Path) -> None:
+    for path in (folder / name for name in _UNFINISHED):
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
+
+
 def _require_empty(connection: Connection) -> None:
-    if _count(connection) or connection.execute(select(users).limit(1)).first():
+    if not copying.is_empty(connection):
         raise Refused("A backup can only be restored into a library without photos or users.")
 
 
-def _count(connection: Connection) -> int:
-    return connection.scalar(select(func.count()).select_from(photos)) or 0
-
-
-def _copy_tables(source: Connection, target: Connection) -> None:
-    for table in reversed(metadata.sorted_tables):
-        target.execute(table.delete())
-    for table in metadata.sorted_tables:
-        rows = source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
-        for some in rows.mappings().partitions():
-            target.execute(table.insert(), [dict(row) for row in some])
-        if target.dialect.name == "postgresql" and "id" in table.c:
-            sequence = func.pg_get_serial_sequence(table.name, "id")
-            target.execute(select(func.setval(sequence, func.max(table.c.id))))
+def _copy_catalog(source: Connection, library: Library) -> int:
+    with library.catalog.writing() as target:
+        _require_empty(target)
+        copying.copy_tables(source, target)
+        # Its own id keeps it out of the search index of the library that was backed up.
+        facts.put(target, "id", library.id)
+        facts.put(target, "index", None)
+        copying.end_leases(target)
+        models.discard(target, Urgency.IMPORT)
+        return copying.count_photos(target)
 
 
 def _copy_uploads(catalog: Connection, source: Path, target: Path) -> list[Path]:
-    """Returns those that are missing. One in the trash may have been erased since."""
-    needed = (photos.c.standing != "trashed") & (photos.c.path == sources.c.path)
-    files = select(sources.c.path, needed).join_from(sources, photos)
+    """Returns those that are missing."""
     missing = []
-    for path, is_needed in catalog.execute(files.execution_options(yield_per=_ROWS_AT_ONCE)):
-        if path.is_absolute():
-            continue
+    for path, is_needed in copying.uploads(catalog):
         if (source / path).exists():
             with (source / path).open("rb") as original, replacing(target / path) as copy:
                 shutil.copyfileobj(original, copy)
@@ -116,8 +130,10 @@ def _copy_uploads(catalog: Connection, source: Path, target: Path) -> list[Path]
 
 
 @contextmanager
-def _naming_disk_errors() -> Iterator[None]:
+def _naming_errors(work: str) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise Unavailable(str(error)) from error
+    except Claimed:
+        raise Refused(f"Another {work} is running.") from None
+    except (OSError, sqlite3.DatabaseError, Unavailable) as error:
+        raise Unavailable(f"The {work} failed. {error}") from error

@@ -1,6 +1,5 @@
 """Whether the library's services would do their part now."""
 
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -8,6 +7,7 @@ from concurrent.futures import Future, wait
 from indexer import admission
 from indexer.errors import Unavailable
 from indexer.library import Library
+from indexer.storage import try_writing
 from indexer.turns import REQUEST_SECONDS
 
 ANSWER_SECONDS = 2 * REQUEST_SECONDS
@@ -21,13 +21,8 @@ _lock = threading.Lock()
 
 def check_services(library: Library) -> dict[str, str | None]:
     """Each service that the library uses, with what is wrong with it, if anything."""
-
-    def write_folder() -> None:
-        with tempfile.TemporaryFile(dir=library.settings.library, buffering=0) as file:
-            file.write(b"tagrank")
-
     checks = {
-        "folder": write_folder,
+        "folder": lambda: try_writing(library.settings.library),
         "catalog": library.catalog.try_writing,
         "search": library.engine.ping,
     }

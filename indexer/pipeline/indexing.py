@@ -10,7 +10,7 @@ from indexer.catalog.jobs import Claim, Owed, Stage, Urgency
 from indexer.catalog.tables import batches, photos
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.search.interface import Change, Document, IndexMissing, Removal
+from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
 
 PHOTOS_AT_ONCE = 1000
 _REBUILT_ON_THE_SPOT = 2000
@@ -54,12 +54,16 @@ def rebuild(library: Library) -> None:
         facts.put(connection, "index", _place(library))
 
 
-def mend(library: Library) -> None:
+def mend(library: Library) -> SearchEngine:
     """Rebuild a missing index for a search. That of a large library is left to its workers."""
     with library.catalog.reading() as connection:
         large = connection.scalar(select(photos.c.id).offset(_REBUILT_ON_THE_SPOT).limit(1))
+        version = facts.get(connection, "clock") or 0
+    if not library.is_writable():
+        return library.stand_in.at(version, lambda: _read_all(library))
     if not (large and (library.broker or library.listeners)):
-        return rebuild(library)
+        rebuild(library)
+        return library.engine
     with library.catalog.writing() as connection:
         jobs.owe(connection, Stage.REINDEX, [Owed()], Urgency.WAITED_FOR)
     library.wake()

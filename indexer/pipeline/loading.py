@@ -1,6 +1,7 @@
 """The encoder and the tagger that the catalog names, loaded once in each process."""
 
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,7 +85,8 @@ class Models:
                     self._tagger = model["file"], Tagger.load(file, text)
                 return self._tagger[1]
             except (FileNotFoundError, StaleModel):
-                with self._catalog.writing() as connection:
+                # A search goes on in a library that cannot be written.
+                with suppress(Unavailable), self._catalog.writing() as connection:
                     if facts.get(connection, "model") == model:
                         models.discard(connection, Urgency.WAITED_FOR)
                 return None

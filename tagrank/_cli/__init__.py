@@ -1,11 +1,14 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
+import signal
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from indexer.errors import Refused, TagrankError
+from tagrank._cli.common import one_line
 from tagrank._cli.logs import set_up_logging
 
 _MODULES = {
@@ -23,6 +26,8 @@ _MODULES = {
     "restore": "upkeep",
     "doctor": "upkeep",
 }
+# They hold temporary files, which an exception removes.
+_TIDY_WHEN_TERMINATED = ("backup", "restore", "export", "search")
 
 
 class _Commands(click.Group):
@@ -40,10 +45,19 @@ class _Commands(click.Group):
         except TagrankError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2 if isinstance(error, Refused) else 1)
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except OSError as error:
+            click.echo(f"Error: {one_line(error)}", err=True)
+            ctx.exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tagrank")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Photo search that learns from your own tags."""
     set_up_logging()
+    if context.invoked_subcommand in _TIDY_WHEN_TERMINATED:
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))

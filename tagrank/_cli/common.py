@@ -21,9 +21,12 @@ _ACTIVITIES = {
 
 def open_library() -> "Library":
     from indexer.library import Library
+    from indexer.operations.leftovers import clear_killed_restore
     from indexer.settings import Settings
 
-    return Library(Settings.from_environment())
+    library = Library(Settings.from_environment())
+    clear_killed_restore(library)
+    return library
 
 
 def counted(number: int, noun: str) -> str:

@@ -53,11 +53,17 @@ def export(kind: str, owner: str | None, dry_run: bool, naming: Naming) -> None:
 
 
 def _write_sidecars(photos: Iterable["Exported"], dry_run: bool, naming: Naming) -> None:
+    from indexer.claims import remove_abandoned
     from indexer.operations.exporting import by_file
+    from indexer.storage import partial_files
     from indexer.writing.sidecars import UnwritableSidecar, write_sidecar
 
     counts = Counter(created=0, updated=0, unchanged=0, failed=0)
-    for path, owners in by_file(photos).items():
+    files = by_file(photos)
+    if not dry_run:
+        for folder in {path.parent for path in files}:
+            remove_abandoned(partial_files(folder))
+    for path, owners in files.items():
         try:
             # Each of them would read the others' words back as their own.
             if len(owners) > 1:

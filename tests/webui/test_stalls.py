@@ -1,9 +1,10 @@
 """The real server, while something is stuck or too much is asked of it."""
 
 import json
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
 
@@ -122,6 +123,18 @@ def test_a_process_frozen_in_the_index_holds_up_no_edit(library, hasty):
         assert eventually(lambda: not failing(address))
     finish_work(library)
     assert found(library, '"tag 19"') == ["dog0.jpg"]
+
+
+def test_no_process_can_freeze_with_the_whole_index_locked(library):
+    upload(library, None, "dog", tags=["Rex"])
+    finish_work(library)
+    [index] = library.engine.folder.glob("*.sqlite")
+    with serving(library) as address, closing(sqlite3.connect(index, timeout=0)) as other:
+        assert statuses(address, READS) == {200}
+        # The lock that the last connection takes as it closes.
+        other.execute("PRAGMA locking_mode = EXCLUSIVE")
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            other.execute("BEGIN EXCLUSIVE")
 
 
 def test_many_writes_at_once_are_all_taken_when_nothing_is_stuck(library):

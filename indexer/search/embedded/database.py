@@ -5,12 +5,14 @@ costs the same in any size of library, and readers keep what they have read of a
 """
 
 import sqlite3
+import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
+from indexer import sqlite_files
 from indexer.search.interface import IndexMissing
 
 # Raise this when the layout or the folding of names changes. Older indexes are then rebuilt.
@@ -64,7 +66,7 @@ def posting_id(segment: int, term: int) -> int:
 
 
 def create(path: Path) -> None:
-    with closing(sqlite3.connect(path)) as db:
+    with closing(sqlite_files.connect(path, create=True)) as db:
         db.executescript(_SCHEMA)
 
 
@@ -72,18 +74,37 @@ def create(path: Path) -> None:
 def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
     """A connection for one use, which suits threads, forks and a file that has been replaced."""
     try:
-        uri = f"{path.absolute().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as db:
-            # The last connection to close locks searches out while it empties the log. So that
-            # is done at the commit, which lets them in.
-            db.execute("PRAGMA wal_autocheckpoint = 1")
+        with closing(_connect(path, writing)) as db:
             # A transaction that has already read fails, and does not wait, if it cannot write.
             db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
                 raise IndexMissing
             yield db
-            db.execute("COMMIT")
+            db.commit()
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", None) in _DAMAGED or not path.exists():
             raise IndexMissing from error
         raise
+
+
+class Anchor:
+    """An idle connection, which a server keeps so that no other is the first or the last.
+
+    Those two lock the whole file for a moment. A process that froze then would stop every search.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with suppress(sqlite_files.Unwritable):
+            weakref.finalize(self, sqlite_files.connect(path).close)
+
+
+def _connect(path: Path, writing: bool) -> sqlite3.Connection:
+    try:
+        # The last connection to close locks searches out while it empties the log. So that is
+        # done at the commit, which lets them in.
+        return sqlite_files.connect(path, "wal_autocheckpoint = 1")
+    except sqlite_files.Unwritable:
+        if writing:
+            raise
+        return sqlite_files.connect_to_read(path)

@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 from more_itertools import chunked
 
+from indexer import admission
 from indexer.errors import Busy
 from indexer.search.embedded import database, writing
 from indexer.search.embedded.searching import Searcher
@@ -38,6 +39,7 @@ class EmbeddedEngine:
         self.folder = folder
         self._snapshots: dict[Path, Snapshot] = {}
         self._turns = Turns("the search index")
+        self._anchor: database.Anchor | None = None
 
     def search(self, request: SearchRequest) -> Page:
         return self._ask(request.viewer, lambda searcher: searcher.search(request))
@@ -103,6 +105,8 @@ class EmbeddedEngine:
         self, path: Path, viewer: str | None, question: Callable[[Searcher], _Answer]
     ) -> _Answer:
         with database.transaction(path) as db:
+            if admission.arrival() is not None and not (self._anchor and self._anchor.path == path):
+                self._anchor = database.Anchor(path)
             segments = db.execute("SELECT id, alive FROM segments ORDER BY id").fetchall()
             sizes = {segment: len(alive) for segment, alive in segments}
             snapshot = self._snapshots.get(path)
