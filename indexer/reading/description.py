@@ -10,9 +10,11 @@ from PIL.ExifTags import Base
 
 from indexer.names import MAX_NAME_LENGTH
 from indexer.reading import exif, iptc, xmp
+from indexer.reading.damage import find_damage
 from indexer.reading.dates import most_trusted, wall_clock
-from indexer.reading.headers import Header, open_photo
+from indexer.reading.headers import Header
 from indexer.reading.keywords import MAX_KEYWORDS, clean, reconcile, unite, within_limits
+from indexer.reading.opening import open_photo
 from indexer.reading.records import Candidate, Description, Keyword
 from indexer.reading.services import read_service_json
 
@@ -20,11 +22,20 @@ _MEDIA_TYPES = {"raw": "image/x-dcraw"}
 
 
 def describe(candidate: Candidate) -> Description:
-    with open_photo(candidate.path) as (_, header):
+    sidecars = [each for each in candidate.companions if each.suffix.lower() == ".xmp"]
+
+    def needs(header: Header) -> int:
+        sizes = [*map(len, header.xmp), *map(_size, candidate.companions)]
+        metadata = sum(map(len, header.xmp)) + xmp.parsing_bytes(max(sizes, default=0))
+        # Telling whether a JPEG file is whole may take decoding it.
+        return metadata + (header.decoding_bytes if header.format == "jpeg" else 0)
+
+    with open_photo(candidate.path, needs) as (file, header):
+        damage = find_damage(file, header)
         found = _Findings(faults=header.faults)
         # In the order in which their dates are trusted: a sidecar holds corrections, and a
         # service knows less of the wall clock than the camera does.
-        for sidecar in (each for each in candidate.companions if each.suffix.lower() == ".xmp"):
+        for sidecar in sidecars:
             found.read_sidecar(sidecar)
         found.read_embedded(header, candidate.listing.keywords if candidate.listing else ())
         for record in (each for each in candidate.companions if each.suffix.lower() == ".json"):
@@ -40,7 +51,15 @@ def describe(candidate: Candidate) -> Description:
         warnings=(*found.faults, *warnings),
         removed=tuple(dict.fromkeys(removed))[:MAX_KEYWORDS],
         complete=not found.faults,
+        damage=damage,
     )
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
 
 
 @dataclass

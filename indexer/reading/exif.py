@@ -13,19 +13,25 @@ warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 
 Tags = dict[int, Any]
 
+MAX_METADATA_BYTES = 128 * 2**20
+
 _WANTED = (
     *(Base.ImageWidth, Base.ImageLength, Base.Orientation),
     *(Base.DateTimeOriginal, Base.DateTimeDigitized),
     *(Base.NewSubfileType, Base.SubIFDs, Base.PhotometricInterpretation, Base.DNGVersion),
+)
+LAYOUT = (
+    *(Base.BitsPerSample, Base.SamplesPerPixel, Base.PlanarConfiguration, Base.Compression),
+    *(Base.RowsPerStrip, Base.StripOffsets, Base.StripByteCounts),
+    *(Base.TileWidth, Base.TileLength, Base.TileOffsets, Base.TileByteCounts),
 )
 # Writers disagree on the types of these, so their bytes are taken as they lie.
 _BLOCKS = (Base.XPKeywords, Base.XMLPacket, Base.IPTCNAA, Base.ImageResources)
 DAMAGE = (OSError, SyntaxError, ValueError, TypeError, OverflowError, struct.error)
 
 
-def read_tags(file: IO[bytes]) -> Tags:
+def read_tags(file: IO[bytes], more: tuple[Base, ...] = ()) -> Tags:
     """The tags that Tagrank uses, from the first directory and the EXIF directory."""
-    metered = cast(IO[bytes], _Metered(file))
     file.seek(0)
     start = file.read(16)
     # Pillow knows BigTIFF only by its little-endian signature.
@@ -37,9 +43,12 @@ def read_tags(file: IO[bytes]) -> Tags:
         if not isinstance(offset, int):
             break
         file.seek(offset)
-        directory.load(metered)
-        found: Tags = {tag: directory[tag] for tag in _WANTED if tag in directory}
-        found |= {tag: directory._tagdata[tag] for tag in _BLOCKS if tag in directory}
+        directory.load(cast(IO[bytes], _Metered(file)))
+        # Each number would become an object, many times its size in the file.
+        stored = directory._tagdata
+        wanted = [tag for tag in _WANTED + more if 0 < len(stored.get(tag, b"")) < 2**22]
+        found: Tags = {tag: directory[tag] for tag in wanted}
+        found |= {tag: stored[tag] for tag in _BLOCKS if tag in stored}
         tags = found | tags
         offset = directory.get(IFD.Exif)
     return tags
@@ -50,7 +59,7 @@ def read_block(block: bytes) -> Tags:
 
 
 def windows_keywords(tags: Tags) -> list[str]:
-    text = tags.get(Base.XPKeywords, b"").decode("utf-16-le", "ignore")
+    text = tags.get(Base.XPKeywords, b"")[: 2**16].decode("utf-16-le", "ignore")
     return text.partition("\0")[0].split(";")
 
 
@@ -58,7 +67,9 @@ class _Metered:
     """Ends early, so that many tags that point to the same bytes cannot fill the memory."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._left = file, 2 * file.seek(0, io.SEEK_END)
+        at = file.tell()
+        self._file, self._left = file, min(2 * file.seek(0, io.SEEK_END), MAX_METADATA_BYTES)
+        file.seek(at)
         self.seek, self.tell = file.seek, file.tell
 
     def read(self, size: int) -> bytes:

@@ -1,26 +1,22 @@
-"""Opens a photo of any format as far as its size and metadata, without decoding it."""
+"""A photo's size and metadata, in any format, and whether it is within the limits."""
 
-import os
-import stat
-import struct
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import io
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import IO, Any
 
-from PIL import AvifImagePlugin, BmpImagePlugin, Image, WebPImagePlugin
+from PIL import AvifImagePlugin, BmpImagePlugin, Image
 from PIL.ExifTags import Base
 
-from indexer.reading import exif, png, raw
-from indexer.reading.formats import SIGNATURE_LENGTH, format_of
+from indexer.reading import exif, gif, heif, memory, png, raw, tiff, webp
 from indexer.reading.jpeg import Jpeg
 from indexer.reading.records import UnreadableFile
-from indexer.reading.xmp import MAX_XMP_BYTES
 
 MAX_PIXELS = 300_000_000
 MAX_SIDE = 500_000
+# Their decoders hold the whole file.
+READ_WHOLE = ("avif", "gif", "heic", "raw", "webp")
 
 
 @dataclass
@@ -28,6 +24,7 @@ class Header:
     format: str
     width: int  # as stored
     height: int
+    decoding_bytes: int  # the memory that its decoder needs, however small the result
     orientation: int = 1  # what is left to do after decoding, numbered as in EXIF
     tags: exif.Tags = field(default_factory=dict)
     xmp: list[bytes] = field(default_factory=list)
@@ -56,33 +53,23 @@ class Header:
         self.iptc = self.iptc or tags.get(Base.IPTCNAA) or tags.get(Base.ImageResources, b"")
 
 
-@contextmanager
-def open_photo(path: Path) -> Iterator[tuple[IO[bytes], Header]]:
-    """Whatever fails, here or in the `with` block, becomes an UnreadableFile."""
-    format = None
-    try:
-        # Opening a pipe would wait for ever.
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise UnreadableFile("not a regular file")
-        with path.open("rb") as file:
-            start = file.read(SIGNATURE_LENGTH)
-            if (format := format_of(start)) is None:
-                raise UnreadableFile(_what_else(start))
-            file.seek(0)
-            header = _READERS[format](file)
-            check_size(header.width, header.height)
-            yield file, header
-    except UnreadableFile:
-        raise
-    except MemoryError as error:
-        raise UnreadableFile("there is not enough memory to read it") from error
-    # Decoders raise errors of every type on damaged files.
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno:
-            raise UnreadableFile(os.strerror(error.errno)) from error
-        detail = "it is cut short" if isinstance(error, struct.error) else str(error)
-        cause = f"a damaged {format.upper()} file" if format else "cannot be opened"
-        raise UnreadableFile(f"{cause}: {' '.join(detail.split())[:200]}") from error
+def read_header(file: IO[bytes], format: str) -> Header:
+    """Raises UnreadableFile if the photo is past a limit."""
+    file_size = file.seek(0, io.SEEK_END)
+    if format in READ_WHOLE and file_size > memory.BUDGET:
+        raise UnreadableFile(f"too large: the limit is {memory.BUDGET // 2**20} MB for this format")
+    file.seek(0)
+    header = _READERS[format](file)
+    check_size(header.width, header.height)
+    if header.format in READ_WHOLE:
+        header.decoding_bytes += file_size
+    if header.decoding_bytes > memory.BUDGET:
+        raise UnreadableFile(
+            f"too large at {header.width:,} × {header.height:,} pixels: this kind of "
+            f"{header.format.upper()} file would need {-(-header.decoding_bytes // 2**20):,} MB of "
+            f"memory, and the limit is {memory.BUDGET // 2**20} MB. A plain JPEG copy would get in"
+        )
+    return header
 
 
 def check_size(width: int, height: int) -> None:
@@ -95,26 +82,16 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def _what_else(start: bytes) -> str:
-    if not start:
-        return "the file is empty"
-    if start.lstrip().lower().startswith((b"<!doctype html", b"<html")):
-        return "a web page, not a photo"
-    if start[4:8] in (b"ftyp", b"moov"):
-        return "a video, not a photo"
-    return "not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or RAW file"
-
-
 def _jpeg(file: IO[bytes]) -> Header:
     image = Jpeg(file)
-    header = Header("jpeg", *image.size, opened=image)
+    header = Header("jpeg", *image.size, image.decoding_bytes(), opened=image)
     header.xmp, header.iptc = image.xmp_packets(), image.iptc_block()
     header.take_exif(image.exif_block())
     return header
 
 
 def _png(file: IO[bytes]) -> Header:
-    header = Header("png", *png.size(file))
+    header = Header("png", *png.size(file), png.decoding_bytes(file))
     try:
         for kind, block in png.blocks(file):
             if kind == "exif":
@@ -129,43 +106,63 @@ def _png(file: IO[bytes]) -> Header:
 
 
 def _gif(file: IO[bytes]) -> Header:
-    data = file.read(MAX_XMP_BYTES)
-    header = Header("gif", *struct.unpack_from("<HH", data, 6))
-    if packet := data.partition(b"\x21\xff\x0bXMP DataXMP")[2]:
-        header.xmp.append(packet.partition(b"\x01\xff\xfe")[0])
+    image = gif.Gif(file)
+    size = image.width, image.height
+    needed = image.width * image.height * gif.PIXEL_BYTES + memory.for_streaming(*size, 4)
+    return Header("gif", *size, needed, xmp=[image.xmp_packet()])
+
+
+def _webp(file: IO[bytes]) -> Header:
+    (width, height), blocks = webp.size(file), webp.metadata(file)
+    header = Header("webp", width, height, width * height * webp.pixel_bytes(file))
+    header.xmp.append(blocks.get(b"XMP ", b""))
+    header.take_exif(blocks.get(b"EXIF"))
     return header
 
 
 def _tiff(file: IO[bytes]) -> Header:
-    tags = exif.read_tags(file)
+    tags = exif.read_tags(file, exif.LAYOUT)
     if raw.is_raw(tags):
         return _raw(file)
-    header = Header("tiff", int(tags.get(Base.ImageWidth, 0)), int(tags.get(Base.ImageLength, 0)))
+    header = Header("tiff", *tiff.size(tags), tiff.decoding_bytes(file, tags))
     header.take_tags(tags)
     return header
 
 
 def _raw(file: IO[bytes]) -> Header:
-    width, height, orientation, taken = raw.measure(file)
-    header = Header("raw", width, height, taken=taken)
+    found = raw.measure(file)
+    header = Header("raw", found.width, found.height, found.decoding_bytes, taken=found.taken)
     file.seek(0)
     if file.read(4) in (b"II*\0", b"MM\0*"):
         header.take_tags(exif.read_tags(file))
-    header.orientation = orientation
+    header.orientation = found.orientation
     return header
 
 
 def _heic(file: IO[bytes]) -> Header:
     import pillow_heif
 
-    header = _from_info("heic", pillow_heif.open_heif(file))
+    image = pillow_heif.open_heif(file)
+    header = _from_info("heic", image, heif.heic_pixel_bytes(image))
     # The decoder turns it as the container says. EXIF only repeats that.
     header.orientation = 1
     return header
 
 
-def _from_info(format: str, image: Image.Image | Any) -> Header:
-    header = Header(format, image.size[0], image.size[1], opened=image)
+def _avif(file: IO[bytes]) -> Header:
+    image = AvifImagePlugin.AvifImageFile(file)
+    return _from_info("avif", image, heif.avif_pixel_bytes(file, image.has_transparency_data))
+
+
+def _bmp(file: IO[bytes]) -> Header:
+    image = BmpImagePlugin.BmpImageFile(file)
+    # Any other mode is copied on its way to being reduced.
+    return _from_info("bmp", image, 4 if image.mode == "RGB" else 8)
+
+
+def _from_info(format: str, image: Image.Image | Any, pixel_bytes: float) -> Header:
+    width, height = image.size
+    header = Header(format, width, height, int(width * height * pixel_bytes), opened=image)
     if packet := image.info.get("xmp"):
         header.xmp.append(packet)
     header.take_exif(image.info.get("exif"))
@@ -180,7 +177,7 @@ _READERS: dict[str, Callable[[IO[bytes]], Header]] = {
     "tiff": _tiff,
     "raw": _raw,
     "heic": _heic,
-    "avif": lambda file: _from_info("avif", AvifImagePlugin.AvifImageFile(file)),
-    "webp": lambda file: _from_info("webp", WebPImagePlugin.WebPImageFile(file)),
-    "bmp": lambda file: _from_info("bmp", BmpImagePlugin.BmpImageFile(file)),
+    "avif": _avif,
+    "webp": _webp,
+    "bmp": _bmp,
 }

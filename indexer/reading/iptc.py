@@ -10,6 +10,7 @@ Records = defaultdict[int, list[bytes]]
 
 _KEYWORDS, _DATE_CREATED, _TIME_CREATED = 25, 55, 60
 _APPLICATION_RECORD = 2
+_MOST_RECORDS, _MOST_KEYWORD_BYTES = 20_000, 1_000_000
 _RESOURCE = b"8BIM\x04\x04"
 # The standard allows a keyword 64 bytes, and a writer may stop short of a whole character.
 _CLIPPED_LENGTHS = range(61, 65)
@@ -26,7 +27,9 @@ def read_records(block: bytes) -> Records:
         block = _unwrap(block)
     records: Records = defaultdict(list)
     at = 0
-    while len(head := block[at : at + 5]) == 5 and head[0] == 0x1C:
+    for _ in range(_MOST_RECORDS):
+        if len(head := block[at : at + 5]) < 5 or head[0] != 0x1C:
+            return records
         at, size = at + 5, int.from_bytes(head[3:])
         if size & 0x8000:
             digits = size & 0x7FFF
@@ -36,7 +39,7 @@ def read_records(block: bytes) -> Records:
         if head[1] == _APPLICATION_RECORD:
             records[head[2]].append(block[at : at + size].rstrip(b"\0"))
         at += size
-    return records
+    raise ValueError(f"it has {_MOST_RECORDS:,} records or more")
 
 
 def keywords(records: Records, known: Collection[str]) -> list[str]:
@@ -44,6 +47,8 @@ def keywords(records: Records, known: Collection[str]) -> list[str]:
     found: Sequence[bytes] = records[_KEYWORDS]
     if not found:
         return []
+    if sum(map(len, found)) > _MOST_KEYWORD_BYTES:
+        raise ValueError(f"its keywords have more than {_MOST_KEYWORD_BYTES:,} characters")
     copies = {name.encode(each, "replace") for name in known for each in _LEGACY_ENCODINGS}
     copies |= {copy[:length] for copy in copies for length in _CLIPPED_LENGTHS}
     names = [_decode(record) for record in found if record not in copies]

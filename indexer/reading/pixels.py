@@ -2,8 +2,6 @@
 
 import io
 import math
-import threading
-from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -11,13 +9,14 @@ from typing import IO
 from PIL import Image, ImageCms
 
 from indexer.reading import raw
-from indexer.reading.headers import Header, check_size, open_photo
+from indexer.reading.headers import Header, check_size
+from indexer.reading.opening import open_photo
 
 # A panorama is reduced to the area of this many squares, even if it gets narrower than asked.
 _MOST_SQUARES = 32
-# Some formats can only be decoded whole. Large photos take turns, so that threads don't add up.
-_LARGE_PIXELS = 40_000_000
-_large_photo = threading.Lock()
+_MOST_AREA = 16_000_000
+# For each pixel of the result: it is converted and turned, and JPEG is decoded somewhat larger.
+_RESULT_BYTES = 16
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -35,10 +34,14 @@ def load_pixels(path: Path, side: int) -> Image.Image:
 
     Its shorter side is from `side` to twice that, unless the photo is smaller or a long strip.
     """
-    with open_photo(path) as (file, header):
-        with _large_photo if header.width * header.height > _LARGE_PIXELS else nullcontext():
-            image = _decode(file, header, side)
-            header.opened = None
+
+    def needs(header: Header) -> int:
+        area = header.width * header.height // reduction(header.width, header.height, side) ** 2
+        return header.decoding_bytes + area * _RESULT_BYTES
+
+    with open_photo(path, needs) as (file, header):
+        image = _decode(file, header, side)
+        header.opened = None
         image = _in_srgb(image)
         if header.orientation in _UPRIGHT:
             image = image.transpose(_UPRIGHT[header.orientation])
@@ -48,7 +51,7 @@ def load_pixels(path: Path, side: int) -> Image.Image:
 
 def reduction(width: int, height: int, side: int) -> int:
     """The whole factor by which to reduce a picture of this size."""
-    for_area = math.ceil(math.sqrt(width * height / _MOST_SQUARES) / side)
+    for_area = math.ceil(math.sqrt(width * height / min(_MOST_SQUARES * side**2, _MOST_AREA)))
     shorter = min(width, height)
     return min(max(shorter // side, for_area), shorter)
 

@@ -1,14 +1,17 @@
 """A PNG file's metadata. Pillow would decode all pixels to reach the chunks behind them."""
 
-import io
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import IO
 
+from indexer.reading import memory
 from indexer.reading.xmp import MAX_XMP_BYTES
 
 _MOST_CHUNKS = 1_000_000
+# By colour type. A palette is expanded.
+_SAMPLES = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
 # ImageMagick and exiv2 keep a block as hexadecimal text under one of the "Raw profile" names.
 _KINDS = {
     b"XML:com.adobe.xmp": "xmp",
@@ -28,6 +31,20 @@ def size(file: IO[bytes]) -> tuple[int, int]:
     return width, height
 
 
+def decoding_bytes(file: IO[bytes]) -> int:
+    width, height = size(file)
+    depth, colours, interlaced = struct.unpack("BB2xB", file.read(5))
+    before_pixels = takewhile(lambda chunk: chunk[0] != b"IDAT", _chunks(file))
+    samples = _SAMPLES.get(colours, 4) + any(name == b"tRNS" for name, _ in before_pixels)
+    pixel_bytes = samples * (2 if depth > 8 else 1)
+    whole = width * height * pixel_bytes if interlaced else 0
+    return whole + memory.for_streaming(width, height, pixel_bytes)
+
+
+def is_cut_short(file: IO[bytes]) -> bool:
+    return all(name != b"IEND" for name, _ in _chunks(file))
+
+
 def blocks(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     """The first "exif", "xmp" and "iptc" block."""
     seen = set()
@@ -44,16 +61,23 @@ def blocks(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
 
 
 def _metadata_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    file.seek(8)
-    for _ in range(_MOST_CHUNKS):
-        head = file.read(8)
-        length, name = int.from_bytes(head[:4]), head[4:]
-        if len(head) < 8 or name == b"IEND":
-            return
-        data = b""
+    for name, length in _chunks(file):
         if name in (b"eXIf", b"iTXt", b"tEXt", b"zTXt"):
-            yield name, (data := file.read(min(length, MAX_XMP_BYTES + 2**10)))
-        file.seek(length - len(data) + 4, io.SEEK_CUR)
+            yield name, file.read(min(length, MAX_XMP_BYTES + 2**10))
+
+
+def _chunks(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
+    """Each one's name and length, with the file at its data."""
+    at = 8
+    for _ in range(_MOST_CHUNKS):
+        file.seek(at)
+        if len(head := file.read(8)) < 8:
+            return
+        length, name = int.from_bytes(head[:4]), head[4:]
+        yield name, length
+        if name == b"IEND":
+            return
+        at += length + 12
 
 
 def _unpack(name: bytes, text: bytes) -> bytes:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from PIL import Image
 from PIL.ExifTags import Base
@@ -17,6 +17,8 @@ from indexer.reading.records import UnreadableFile
 # EXIF's orientation for each of LibRaw's flips.
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
 _SENSOR_DATA = (32803, 34892)
+# For each pixel, at worst: sensor data that is no mosaic cannot be developed at half its size.
+_DEVELOPING_BYTES = 20
 
 
 def is_raw(tags: Tags) -> bool:
@@ -26,25 +28,43 @@ def is_raw(tags: Tags) -> bool:
     return Base.DNGVersion in tags or below_thumbnail or at_top
 
 
-def measure(file: IO[bytes]) -> tuple[int, int, int, datetime | None]:
-    """Width and height as stored, the orientation, and the time of capture."""
+class Measures(NamedTuple):
+    width: int  # as stored
+    height: int
+    orientation: int
+    taken: datetime | None
+    decoding_bytes: int
+
+
+def measure(file: IO[bytes]) -> Measures:
     with _opened(file) as raw:
-        taken = raw.other.timestamp
+        width, height, taken = raw.sizes.width, raw.sizes.height, raw.other.timestamp
         known = taken if taken and taken.timestamp() > 0 else None
-        return raw.sizes.width, raw.sizes.height, _ORIENTATIONS[raw.sizes.flip & 7], known
+        if isinstance(found := _embedded(raw), Jpeg):
+            needed = found.decoding_bytes()
+        elif found:
+            needed = 7 * found.width * found.height
+        else:
+            needed = width * height * _DEVELOPING_BYTES
+        return Measures(width, height, _ORIENTATIONS[raw.sizes.flip & 7], known, needed)
 
 
 def preview(file: IO[bytes]) -> Image.Image:
     """The largest preview, not yet turned upright."""
     with _opened(file) as raw:
-        import rawpy
+        return _embedded(raw) or Image.fromarray(
+            raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
+        )
 
-        try:
-            data = raw.extract_thumb().data
-        except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
-            developed = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
-            return Image.fromarray(developed)
-        return Jpeg(io.BytesIO(data)) if isinstance(data, bytes) else Image.fromarray(data)
+
+def _embedded(raw: Any) -> Image.Image | None:
+    import rawpy
+
+    try:
+        data = raw.extract_thumb().data
+    except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+        return None
+    return Jpeg(io.BytesIO(data)) if isinstance(data, bytes) else Image.fromarray(data)
 
 
 @contextmanager

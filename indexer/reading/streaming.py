@@ -12,6 +12,8 @@ from indexer.reading.headers import check_size
 # Its cache would keep decoded photos in memory, and its warnings name no file.
 pyvips.cache_set_max(0)
 logging.getLogger("pyvips").setLevel(logging.ERROR)
+# Each of its threads would hold rows of its own. Photos are decoded side by side instead.
+pyvips.concurrency_set(1)
 
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 
@@ -26,14 +28,11 @@ def reduce_file(file: IO[bytes], format: str, factor: int) -> Image.Image:
     elif format in ("png", "tiff"):
         # Its own limits refuse large metadata and strips, which editors do write.
         options |= {"unlimited": True, "fail_on": "truncated"}
-    try:
-        image = getattr(pyvips.Image, f"{format}load_source")(source, **options)
-        check_size(image.width, image.height)
-        # A profile describes whole numbers. Floating point and Lab are converted without one.
-        profiled = image.get_typeof("icc-profile-data") and image.format in ("uchar", "ushort")
-        return _reduce(image, factor, image.get("icc-profile-data") if profiled else None)
-    except pyvips.Error as error:
-        raise ValueError(error.detail.strip().partition("\n")[0] or error.message) from error
+    image = getattr(pyvips.Image, f"{format}load_source")(source, **options)
+    check_size(image.width, image.height)
+    # A profile describes whole numbers. Floating point and Lab are converted without one.
+    profiled = image.get_typeof("icc-profile-data") and image.format in ("uchar", "ushort")
+    return _reduce(image, factor, image.get("icc-profile-data") if profiled else None)
 
 
 def reduce_heic(heic: Any, factor: int) -> Image.Image:

@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 import pillow_heif
+import tifffile
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
@@ -102,6 +103,18 @@ def png(*chunks):
     """With these chunks behind the pixels."""
     data = encoded("PNG")
     return data[:-12] + b"".join(chunks) + data[-12:]
+
+
+def png_header(width, height, depth=8, colours=2, interlaced=False):
+    """A PNG file that only claims to be so."""
+    data = encoded("PNG")
+    header = struct.pack(">IIBB2xB", width, height, depth, colours, interlaced)
+    return data[:8] + chunk(b"IHDR", header) + data[33:]
+
+
+def tiff(pixels, **options):
+    tifffile.imwrite(out := io.BytesIO(), pixels, **options)
+    return out.getvalue()
 
 
 def put(path, data=None):

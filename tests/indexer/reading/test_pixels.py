@@ -1,7 +1,6 @@
 import io
 import os
 import random
-import struct
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from importlib import import_module
@@ -14,11 +13,20 @@ import tifffile
 from PIL import Image, ImageCms
 
 from indexer.reading.description import describe
-from indexer.reading.headers import open_photo
+from indexer.reading.opening import open_photo
 from indexer.reading.pixels import load_pixels
 from indexer.reading.records import Candidate, UnreadableFile
 from tests.indexer.reading import files
-from tests.indexer.reading.files import CORNERS, corners, encoded, picture, put, read
+from tests.indexer.reading.files import (
+    CORNERS,
+    corners,
+    encoded,
+    picture,
+    png_header,
+    put,
+    read,
+    tiff,
+)
 from tests.needs import require
 
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIC", "TIFF", "GIF", "BMP"]
@@ -40,11 +48,6 @@ def assert_shows(image, colours=CORNERS, within=12):
     np.testing.assert_allclose(corners(image), colours, atol=within)
 
 
-def tiff(pixels, **options):
-    tifffile.imwrite(out := io.BytesIO(), pixels, **options)
-    return out.getvalue()
-
-
 def builtin_profile(name):
     black = pyvips.Image.black(1, 1, bands=3).copy(interpretation="srgb")
     return black.icc_transform(name, input_profile="srgb").get("icc-profile-data")
@@ -58,7 +61,7 @@ def test_the_content_decides_the_format(tmp_path, format):
 
 
 def test_heic_goes_to_a_libheif_with_the_known_faults_mended(tmp_path):
-    with open_photo(put(tmp_path / "a", encoded("HEIC"))) as (_, header):
+    with open_photo(put(tmp_path / "a", encoded("HEIC")), lambda _: 0) as (_, header):
         decoder = import_module(type(header.opened).__module__.partition(".")[0])
     assert tuple(map(int, decoder.libheif_version().split("."))) >= (1, 23, 7)
 
@@ -182,13 +185,6 @@ def test_200_megapixels_get_in(tmp_path):
     assert_shows(load_pixels(path, 320), [[90] * 3] * 4)
 
 
-def png_header(width, height):
-    data = encoded("PNG")
-    return (
-        data[:8] + files.chunk(b"IHDR", struct.pack(">II", width, height) + data[24:29]) + data[33:]
-    )
-
-
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
@@ -201,7 +197,7 @@ def png_header(width, height):
         (encoded("HEIC")[:100], "a damaged HEIC file"),
         (png_header(20_000, 20_000), "20,000 × 20,000 pixels: the limit is 300 megapixels"),
         (png_header(1, 2**24), "too large"),
-        (b"GIF89a\xff\xff\xff\xff", "too large"),
+        (b"GIF89a\xff\xff\xff\xff\0\0\0", "too large"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
