@@ -12,11 +12,12 @@ from typing import Literal
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from indexer.catalog.tables import login_attempts, photos, tokens, users
+from indexer.catalog import consent, facts, merging, owners
+from indexer.catalog.tables import login_attempts, tokens, users
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.errors import Forbidden, NotFound, Refused
 from indexer.library import Library
-from indexer.names import owner_name
+from indexer.names import name_key, owner_name
 from indexer.operations.adoption import adopt_unowned
 from indexer.pipeline.indexing import show_now
 
@@ -78,12 +79,12 @@ class Accounts:
         """
         name, password_hash = _valid_name(name), _hash(password)
         with self._catalog.writing() as db:
-            taken = _names(db)
+            taken = db.scalar(select(users.c.name).limit(1))
             if first and taken:
                 raise Forbidden("The first account has been made already.")
-            if _folded(name) in taken:
+            if _find(db, name):
                 raise Refused(f"There is a user named {name} already.")
-            if not may_own_photos and db.scalar(select(photos.c.id).filter_by(owner=name).limit(1)):
+            if not may_own_photos and owners.has_photos(db, name):
                 raise Refused(f"{name} owns photos, so only `tagrank user add` can make this user.")
             user = User(name, admin or not taken)
             db.execute(
@@ -91,36 +92,66 @@ class Accounts:
                     name=name, admin=user.admin, password_hash=password_hash, created=time.time()
                 )
             )
-            adopted = adopt_unowned(db, name)
+            adopted = owners.respell(db, name) + adopt_unowned(db, name)
         if adopted:
             show_now(self._library, adopted)
         return user
 
     def remove(self, name: str) -> None:
-        """Their photos stay in the library, under their name."""
+        """Their photos stay in the library, under their name, and are no longer shared."""
         with self._catalog.writing() as db:
-            _require(db, name)
+            name = _require(db, name)
             others = db.scalars(select(users.c.admin).where(users.c.name != name)).all()
             if others and not any(others):
                 raise Refused(f"{name} is the only administrator. Add another one first.")
             db.execute(delete(users).where(users.c.name == name))
+            withheld = consent.withhold_all(db, name)
+        if withheld:
+            show_now(self._library, withheld)
+
+    def unshare(self, owner: str) -> int:
+        """End all of an owner's sharing, with or without an account. Returns how many photos."""
+        with self._catalog.writing() as db:
+            withheld = consent.withhold_all(db, _require_owner(db, owner))
+        show_now(self._library, withheld)
+        return len(withheld)
+
+    def adopt(self, name: str, owner: str) -> int:
+        """Give a user the photos of an owner who has no account. Returns how many are listed."""
+        with self._catalog.writing() as db:
+            name, owner = _require(db, name), _require_owner(db, owner)
+            if _find(db, owner):
+                raise Refused(f"{owner} has an account. Remove it first.")
+            adopted = merging.hand_over(db, owner, name)
+        show_now(self._library, adopted)
+        return len(adopted)
+
+    def owners_without_account(self, most: int = 10) -> dict[str, int]:
+        """Those with the most photos, and how many. Until the first account, there are none."""
+        with self._catalog.reading() as db:
+            return owners.without_account(db, most) if facts.get(db, "had_users") else {}
+
+    def is_default_owner(self, name: str) -> bool:
+        """Whether photos that are added without an owner go to this name."""
+        with self._catalog.reading() as db:
+            return name_key(name) == name_key(facts.get(db, "default_owner"))
 
     def set_password(self, name: str, password: str) -> None:
         """Also signs the user out of every browser."""
         password_hash = _hash(password)
         with self._catalog.writing() as db:
-            _require(db, name)
+            name = _require(db, name)
             db.execute(
                 update(users).where(users.c.name == name).values(password_hash=password_hash)
             )
             db.execute(delete(tokens).where(tokens.c.user_name == name, tokens.c.kind == "session"))
 
     def authenticate(self, name: str, password: str, address: str) -> User | None:
-        name = _folded(name)
+        name = name_key(name)
         # An attempt counts before the slow check, or parallel guesses would all slip through.
         attempt = self._count_attempt(name, address)
         with self._catalog.reading() as db:
-            row = db.execute(select(users).where(users.c.name == _names(db).get(name))).first()
+            row = db.execute(select(users).where(users.c.name == _find(db, name))).first()
         matches = check_password_hash(row.password_hash if row else _decoy(), _normal(password))
         if not (row and matches):
             return None
@@ -136,7 +167,7 @@ class Accounts:
         expires = now + SESSION_LIFE.total_seconds() if kind == "session" else None
         values = {"kind": kind, "label": label, "created": now, "expires": expires}
         with self._catalog.writing() as db:
-            _require(db, name)
+            name = _require(db, name)
             db.execute(delete(tokens).where(tokens.c.expires < now))
             added = insert(tokens).values(user_name=name, digest=_digest(secret), **values)
             token_id = db.execute(added.returning(tokens.c.id)).scalar_one()
@@ -151,16 +182,15 @@ class Accounts:
         return User(*row) if row else None
 
     def tokens(self, name: str) -> list[Token]:
-        query = select(tokens).where(tokens.c.user_name == name, tokens.c.kind == "api")
         with self._catalog.reading() as db:
-            _require(db, name)
+            query = select(tokens).filter_by(user_name=_require(db, name), kind="api")
             rows = db.execute(query.order_by(tokens.c.id))
             return [Token(t.id, t.label, datetime.fromtimestamp(t.created, UTC)) for t in rows]
 
     def revoke(self, name: str, token_id: int) -> None:
-        theirs = (tokens.c.user_name == name, tokens.c.kind == "api", tokens.c.id == token_id)
         with self._catalog.writing() as db:
-            if not db.execute(delete(tokens).where(*theirs)).rowcount:
+            theirs = delete(tokens).filter_by(user_name=_require(db, name), kind="api", id=token_id)
+            if not db.execute(theirs).rowcount:
                 raise NotFound(f"{name} has no token {token_id}.")
 
     def end_session(self, secret: str) -> None:
@@ -186,17 +216,25 @@ class Accounts:
             return list(db.scalars(insert(login_attempts).returning(login_attempts.c.id), rows))
 
 
-def _require(db: Connection, name: str) -> None:
-    if db.scalar(select(users.c.name).where(users.c.name == name)) is None:
-        raise NotFound(f"There is no user named {name}.")
+def _find(db: Connection, name: str) -> str | None:
+    """The account's own spelling. Compared here, since what was typed may not be storable."""
+    wanted = name_key(name)
+    return next(
+        (each for each in db.scalars(select(users.c.name)) if name_key(each) == wanted), None
+    )
 
 
-def _names(db: Connection) -> dict[str, str]:
-    return {_folded(name): name for name in db.scalars(select(users.c.name))}
+def _require(db: Connection, name: str) -> str:
+    if found := _find(db, name):
+        return found
+    raise NotFound(f"There is no user named {name}.")
 
 
-def _folded(name: str) -> str:
-    return " ".join(_normal(name).casefold().split())
+def _require_owner(db: Connection, typed: str) -> str:
+    name = owners.spelling(db, owner_name(typed))
+    if name.startswith(REFERENCE_PREFIX) or not owners.has_photos(db, name):
+        raise NotFound(f"There is no photo whose owner is {name}.")
+    return name
 
 
 def _normal(text: str) -> str:
@@ -209,7 +247,7 @@ def _valid_name(name: str) -> str:
     # A name is one segment of an address in the API.
     if not name.strip(".") or len(name) > MAX_NAME or not name.isprintable() or "/" in name:
         raise Refused(f"A user's name has 1 to {MAX_NAME} printable characters, and no slash.")
-    if name.startswith(REFERENCE_PREFIX):
+    if name_key(name).startswith(REFERENCE_PREFIX):
         raise Refused(f"A user's name cannot begin with {REFERENCE_PREFIX!r}.")
     return owner_name(name)
 

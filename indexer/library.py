@@ -118,5 +118,5 @@ class Library:
             if not facts.get(connection, "id"):
                 facts.put(connection, "id", secrets.token_hex(4))
                 facts.put(connection, "secret", secrets.token_urlsafe(32))
-                facts.put(connection, "default_owner", "me")
+                facts.put(connection, "default_owner", facts.FIRST_OWNER)
         return self._identity()

@@ -34,6 +34,11 @@ def owner_name(typed: str) -> str:
     raise Refused("An owner's name cannot be blank.")
 
 
+def name_key(name: str) -> str:
+    """Two owners' or users' names are the same if their keys are. Accents count."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
 def _clean(text: str, what: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", text).split())
     if len(name) > MAX_NAME_LENGTH:

@@ -43,7 +43,11 @@ class Neighbours:
         self._version = 0
 
     def nearest(
-        self, vectors: Floats, most: int, batches: Collection[int] | None = None
+        self,
+        vectors: Floats,
+        most: int,
+        batches: Collection[int] | None = None,
+        without: Collection[int] = (),
     ) -> dict[int, float]:
         """{id: cosine} of the photos nearest to any of `vectors` (k, d), within `batches`."""
         blocks = self._current()
@@ -56,6 +60,7 @@ class Neighbours:
         ids = np.concatenate([block.ids for block in blocks])
         if batches is not None:
             allowed = np.isin(np.concatenate([block.batches for block in blocks]), list(batches))
+            allowed &= ~np.isin(ids, list(without))
             ids, cosines = ids[allowed], cosines[allowed]
         best = np.argpartition(-cosines, most)[:most] if len(ids) > most else slice(None)
         return dict(zip(ids[best].tolist(), cosines[best].tolist(), strict=True))

@@ -7,16 +7,31 @@ from sqlalchemy import select
 
 from indexer.catalog.sql import AnyRow
 from indexer.catalog.tables import sources
+from indexer.intake.arrivals import digest_of
 from indexer.library import Library
 
 
-def find_original(library: Library, photo: AnyRow) -> Path | None:
-    if is_there(usual := library.locate(photo.path)):
-        return usual
+def find_original(library: Library, photo: AnyRow, *, unchanged: bool = False) -> Path | None:
+    """With `unchanged`, only a file that still has the photo's bytes, and not just its path."""
+
+    def will_do(stored: Path) -> bool:
+        path = library.locate(stored)
+        # Nobody writes over an upload.
+        checked = unchanged and stored.is_absolute()
+        return is_there(path) and (not checked or _has_digest(path, photo.digest))
+
+    if will_do(photo.path):
+        return library.locate(photo.path)
     with library.catalog.reading() as connection:
-        copies = connection.scalars(select(sources.c.path).where(sources.c.photo_id == photo.id))
-        paths = [library.locate(copy) for copy in copies]
-    return next(filter(is_there, paths), None)
+        copies = set(connection.scalars(select(sources.c.path).filter_by(photo_id=photo.id)))
+    return next(map(library.locate, filter(will_do, sorted(copies - {photo.path}))), None)
+
+
+def _has_digest(path: Path, digest: str) -> bool:
+    try:
+        return digest_of(path) == digest
+    except OSError:
+        return False
 
 
 def is_there(path: Path) -> bool:

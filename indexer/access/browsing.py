@@ -12,6 +12,7 @@ from indexer.access.records import Batch, Photo, State, Tag, TaggedPhoto
 from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
 from indexer.catalog import rankings, statements, tables, words
+from indexer.catalog.consent import SHARED
 from indexer.catalog.jobs import Stage, set_aside
 from indexer.catalog.sql import AnyRow, AnySelect, select_among
 from indexer.catalog.tables import batches, failures, jobs, photos
@@ -39,7 +40,11 @@ class Browser(Viewing):
     def tagged(self, connection: Connection, rows: Sequence[AnyRow]) -> list[TaggedPhoto]:
         ids = [row.id for row in rows]
         lists, said = rankings.load(connection, ids), statements.load(connection, ids)
-        tags = {id: list(lists.get(id, rankings.EMPTY).tags) for id in ids}
+        hidden = self.hidden_tags(connection, rows, lists)
+        tags = {
+            id: [tag for tag in lists.get(id, rankings.EMPTY).tags if tag.key not in hidden[id]]
+            for id in ids
+        }
         for id in ids:
             # A list is only so deep, but nothing that was typed may be left out.
             listed = {tag.key for tag in tags[id]}
@@ -48,7 +53,6 @@ class Browser(Viewing):
         foreign = {row.id for row in rows if self.viewer not in (None, row.owner)}
         theirs = {tag.key for id in foreign for tag in tags[id]}
         known = Speller(self.library, self.viewer).known_names(connection, theirs)
-        tags |= {id: [tag for tag in tags[id] if tag.key in known] for id in foreign}
         common = words.common_spellings(connection, {tag.key for id in ids for tag in tags[id]})
         own = words.spellings(connection, {row.owner for row in rows})
         lenders = {tag.from_photo for id in ids for tag in tags[id] if tag.from_photo}
@@ -79,7 +83,9 @@ class Browser(Viewing):
     def original(self, id: int) -> Photo:
         with self.catalog.reading() as connection:
             row = self.row(connection, id)
-        return replace(self.record(row), path=self._file(row))
+        # Its owner may have saved anything there since, and has shared only this photo.
+        foreign = self.viewer not in (None, row.owner)
+        return replace(self.record(row), path=self._file(row, unchanged=foreign))
 
     def image(self, id: int, size: Size) -> bytes:
         """A reduced JPEG, made on first use. While the file is away, the thumbnail has to do."""
@@ -92,14 +98,15 @@ class Browser(Viewing):
             return path.read_bytes()
         try:
             with _decoding:
-                return reduced_jpeg(load_pixels(self._file(row), SHORTER_SIDE[size]), path, size)
+                file = self._file(row, unchanged=True)
+                return reduced_jpeg(load_pixels(file, SHORTER_SIDE[size]), path, size)
         except (NotFound, UnreadableFile) as error:
             if size != "thumbnail":
                 return self.image(id, "thumbnail")
             raise NotFound(f"Photo {id} cannot be shown: {error}") from error
 
-    def batch(self, id: int) -> Batch:
-        if found := self._batches(select(batches).filter_by(id=id)):
+    def batch(self, id: int, *, even_if_empty: bool = False) -> Batch:
+        if found := self._batches(select(batches).filter_by(id=id), 0 if even_if_empty else 1):
             return found[0]
         raise NotFound(f"There is no batch {id}.")
 
@@ -114,18 +121,22 @@ class Browser(Viewing):
         with self.catalog.reading() as connection:
             return [self.record(row) for row in connection.execute(query.limit(limit))]
 
-    def _file(self, row: AnyRow) -> Path:
-        if path := find_original(self.library, row):
+    def _file(self, row: AnyRow, *, unchanged: bool) -> Path:
+        if path := find_original(self.library, row, unchanged=unchanged):
             return path
+        if unchanged and find_original(self.library, row):
+            raise NotFound(f"The file of photo {row.id} has changed since it was added.")
         raise NotFound(f"The file of photo {row.id} is missing. Is its drive plugged in?")
 
-    def _batches(self, query: AnySelect) -> list[Batch]:
+    def _batches(self, query: AnySelect, least: int = 1) -> list[Batch]:
         listed = photos.c.standing == "listed"
-        size = select(func.count()).where(photos.c.batch_id == batches.c.id, listed)
-        query = query.add_columns(size.scalar_subquery().label("size"))
+        members = select(func.count()).where(photos.c.batch_id == batches.c.id, listed)
+        size = members.where(self.owns(photos.c.owner) | SHARED).scalar_subquery()
+        shared = members.where(SHARED).scalar_subquery()
+        query = query.add_columns(size.label("size"), shared.label("shared"))
         covers = self.visible_photos().where(listed).order_by(photos.c.id).limit(_COVERS)
         with self.catalog.reading() as connection:
-            found = connection.execute(query.where(self.sees_batch(), size.scalar_subquery() > 0))
+            found = connection.execute(query.where(self.sees_batch(), size >= least))
             return [
                 Batch(
                     row.id,
@@ -133,7 +144,7 @@ class Browser(Viewing):
                     row.title,
                     row.size,
                     row.shared,
-                    [*map(self.record, connection.execute(covers.where(batches.c.id == row.id)))],
+                    [*map(self.record, connection.execute(covers.filter_by(batch_id=row.id)))],
                 )
                 for row in found.all()
             ]

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, select
 
 from indexer.access.records import Edit
 from indexer.access.viewing import Viewing
-from indexer.catalog import edits, jobs, rankings, renaming, statements, trash
+from indexer.catalog import consent, edits, jobs, renaming, statements, trash
 from indexer.catalog.edits import Action
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.tables import batches, photos
+from indexer.catalog.tables import batches
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Forbidden, NotFound, Refused, Unavailable
 from indexer.names import MAX_TAGS_A_PHOTO, one_tag, tag_names
@@ -109,10 +109,14 @@ class Editor(Viewing):
                 raise NotFound(f"There is no batch {batch_id}.")
             if self.viewer not in (None, owner):
                 raise Forbidden("Only its owner can share a batch.")
-            connection.execute(batches.update().filter_by(id=batch_id).values(shared=shared))
-            ids = connection.scalars(select(photos.c.id).filter_by(batch_id=batch_id)).all()
-            rankings.publish(connection, ids, Urgency.WAITED_FOR)
+            ids = consent.share_batch(connection, batch_id, shared)
         show_now(self.library, ids)
+
+    def share_photos(self, ids: Collection[int], shared: bool) -> None:
+        with self.catalog.writing() as connection:
+            self._require_own(connection, _bounded(ids))
+            changed = consent.share_photos(connection, ids, shared, Urgency.WAITED_FOR)
+        show_now(self.library, changed)
 
     def _move(self, ids: Collection[int], kind: Literal["trash", "restore"]) -> None:
         def record(connection: Connection) -> int:

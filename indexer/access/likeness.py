@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from indexer import admission
 from indexer.access.viewing import Viewing
-from indexer.catalog import examples, facts
+from indexer.catalog import consent, examples, facts
 from indexer.catalog.tables import batches
 from indexer.errors import Unavailable
 from indexer.query.syntax import MAX_MODEL_PHOTOS
@@ -64,10 +64,12 @@ class Likeness(Viewing):
 
     def _nearest(self, vectors: Sequence[Floats], most: int) -> Mapping[int, float]:
         within = None
+        without: Sequence[int] = ()
         if self.viewer is not None:
             with self.catalog.reading() as connection:
                 within = connection.scalars(select(batches.c.id).where(self.sees_batch())).all()
-        return self.library.neighbours.nearest(np.stack(vectors), most, within)
+                without = consent.withheld_in_seen_batches(connection, self.viewer)
+        return self.library.neighbours.nearest(np.stack(vectors), most, within, without)
 
 
 def _cut_off(ids: Iterable[int], confidences: Floats, possible: bool) -> dict[int, float]:

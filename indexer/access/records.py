@@ -1,5 +1,6 @@
 """What the library tells a viewer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -96,9 +97,14 @@ class Batch:
     id: int
     owner: str
     title: str
+    # Of the photos that the viewer sees.
     size: int
-    shared: bool
+    shared_size: int
     covers: list[Photo]
+
+    @property
+    def shared(self) -> bool:
+        return self.shared_size > 0
 
 
 @dataclass(frozen=True)
@@ -162,3 +168,5 @@ class Status:
     obstacle: str | None
     failed: int
     failures: list[Failure]
+    # Photos that got in although a part of them is missing.
+    damaged: Sequence[Failure] = ()

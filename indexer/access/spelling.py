@@ -6,8 +6,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from indexer.access.viewing import Viewing
 from indexer.catalog import words
+from indexer.catalog.consent import SEEN_BY_ALL
 from indexer.catalog.sql import as_dict, select_among
-from indexer.catalog.tables import batches, photos, shared_words, statements
+from indexer.catalog.tables import photos, shared_words, statements
 from indexer.catalog.tables import words as owned_words
 from tagger.words.normal_forms import normal_form, unaccented
 
@@ -52,11 +53,11 @@ class Speller(Viewing):
         return names
 
     def _may_know(self) -> ColumnElement[bool]:
-        """True of the viewer's own words, and of those on a photo that is shared."""
+        """True of the viewer's own words, and of those typed on a photo that is shared."""
         on_shared_photo = (
             select(statements.c.photo_id)
-            .select_from(statements.join(photos).join(batches))
+            .select_from(statements.join(photos))
             .where(statements.c.owner == owned_words.c.owner, statements.c.key == owned_words.c.key)
-            .where(statements.c.present, batches.c.shared)
+            .where(statements.c.present, SEEN_BY_ALL)
         )
         return self.owns(owned_words.c.owner) | on_shared_photo.exists()

@@ -1,16 +1,18 @@
 """Who may see and change which photos. Every other part of this package asks here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select, true
 
 from indexer.access.records import MAX_ID, Photo
-from indexer.catalog import facts
+from indexer.catalog import facts, words
+from indexer.catalog.consent import BATCH_SEEN_BY_ALL, SEEN_BY_ALL, SHARED
 from indexer.catalog.sql import AnyRow, AnySelect, select_among
 from indexer.catalog.tables import batches, photos
 from indexer.errors import Forbidden, NotFound
 from indexer.library import Library
+from tagger.ranking import Ranking
 
 
 class Viewing:
@@ -24,17 +26,24 @@ class Viewing:
         return true() if self.viewer is None else owner == self.viewer
 
     def sees_batch(self) -> ColumnElement[bool]:
-        return self.owns(batches.c.owner) | batches.c.shared
+        return self.owns(batches.c.owner) | BATCH_SEEN_BY_ALL
 
     def acting_owner(self, connection: Connection) -> str:
         """Whose photos the viewer's uploads become."""
         return facts.get(connection, "default_owner") if self.viewer is None else self.viewer
 
     def visible_photos(self) -> AnySelect:
-        """Their own in any state, and those listed in shared batches."""
+        """Their own in any state, and the listed ones that others have shared."""
         own = self.owns(photos.c.owner) & (photos.c.standing != "reference")
-        shared = batches.c.shared & (photos.c.standing == "listed")
-        return select(photos, batches.c.shared).join(batches).where(own | shared)
+        return select(photos, SHARED.label("shared")).where(own | SEEN_BY_ALL)
+
+    def hidden_tags(
+        self, connection: Connection, rows: Iterable[AnyRow], lists: Mapping[int, Ranking]
+    ) -> dict[int, frozenset[str]]:
+        """For each of these photos, the tags of its list that the viewer must not learn of."""
+        owners = {row.id: row.owner for row in rows}
+        foreign = {id: lists[id] for id in lists if self.viewer not in (None, owners[id])}
+        return dict.fromkeys(owners, frozenset[str]()) | words.private_tags(connection, foreign)
 
     def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, AnyRow]:
         storable = (id for id in ids if 0 < id <= MAX_ID)

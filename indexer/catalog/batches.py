@@ -14,7 +14,7 @@ MAX_BATCH = 200
 _size = select(func.count()).where(photos.c.batch_id == batches.c.id).scalar_subquery()
 _newest = (
     select(batches.c.id, _size.label("size"))
-    .where(*(batches.c[name] == bindparam(name) for name in ("owner", "origin", "shared")))
+    .where(*(batches.c[name] == bindparam(name) for name in ("owner", "origin")))
     .order_by(batches.c.id.desc())
     .limit(1)
 )
@@ -32,9 +32,9 @@ def period(taken: datetime, hours: int) -> Origin:
     return Origin(f"period:{start.isoformat()}", title)
 
 
-def place(connection: Connection, owner: str, origin: Origin, *, shared: bool) -> int:
-    """The batch for a new photo. A private photo never joins a batch that was shared."""
-    same = {"owner": owner, "origin": origin.key, "shared": shared}
+def place(connection: Connection, owner: str, origin: Origin) -> int:
+    """The batch for a new photo."""
+    same = {"owner": owner, "origin": origin.key}
     found = connection.execute(_newest, same).first()
     if found and found.size < MAX_BATCH:
         return found.id

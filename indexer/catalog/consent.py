@@ -1,17 +1,70 @@
-"""Which photos their owners have shared."""
+"""Which photos their owners have shared. docs/sharing.md states the rule.
 
-from collections.abc import Sequence
+Consent belongs to a photo, and only this module gives it. It notes the batch in which the photo lay
+at the time, so that taking that batch back also reaches a photo that has moved on since.
+"""
 
-from sqlalchemy import Connection, select
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import ColumnElement, Connection, select
 
 from indexer.catalog import rankings
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.tables import batches, photos
 
+SHARED = photos.c.shared_in.is_not(None)
+SEEN_BY_ALL = SHARED & (photos.c.standing == "listed")
+# A batch is seen for as long as one of its photos is.
+BATCH_SEEN_BY_ALL = (
+    select(photos.c.id)
+    .where(photos.c.batch_id == batches.c.id, SEEN_BY_ALL)
+    .correlate(batches)
+    .exists()
+)
+
 
 def share_batch(connection: Connection, batch_id: int, shared: bool) -> Sequence[int]:
     """Returns the photos that it concerned."""
-    connection.execute(batches.update().filter_by(id=batch_id).values(shared=shared))
-    ids = connection.scalars(select(photos.c.id).filter_by(batch_id=batch_id)).all()
-    rankings.publish(connection, ids, Urgency.WAITED_FOR)
+    members = photos.c.batch_id == batch_id
+    if shared:
+        # Its owner does not see those in the trash, and so does not mean them.
+        return _give(connection, members & (photos.c.standing == "listed"), Urgency.WAITED_FOR)
+    return _end(connection, members | (photos.c.shared_in == batch_id), Urgency.WAITED_FOR)
+
+
+def share_photos(
+    connection: Connection, ids: Collection[int], shared: bool, urgency: Urgency
+) -> Sequence[int]:
+    return (_give if shared else _end)(connection, photos.c.id.in_(ids), urgency)
+
+
+def withhold_all(connection: Connection, owner: str) -> Sequence[int]:
+    return _end(connection, photos.c.owner == owner, Urgency.WAITED_FOR)
+
+
+def withheld_in_seen_batches(connection: Connection, viewer: str) -> Sequence[int]:
+    """Other owners' photos that lie beside shared ones, and that the viewer must not see."""
+    partly = select(batches.c.id).where(batches.c.owner != viewer, BATCH_SEEN_BY_ALL)
+    return connection.scalars(
+        select(photos.c.id).where(photos.c.batch_id.in_(partly), ~SHARED)
+    ).all()
+
+
+def _give(connection: Connection, which: ColumnElement[bool], urgency: Urgency) -> Sequence[int]:
+    return _note(connection, which & (photos.c.standing != "reference"), photos.c.batch_id, urgency)
+
+
+def _end(connection: Connection, which: ColumnElement[bool], urgency: Urgency) -> Sequence[int]:
+    return _note(connection, which & SHARED, None, urgency)
+
+
+def _note(
+    connection: Connection,
+    which: ColumnElement[bool],
+    batch_id: ColumnElement[int] | None,
+    urgency: Urgency,
+) -> Sequence[int]:
+    noted = photos.update().where(which).values(shared_in=batch_id).returning(photos.c.id)
+    ids = connection.scalars(noted).all()
+    rankings.publish(connection, ids, urgency)
     return ids

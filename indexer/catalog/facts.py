@@ -8,6 +8,9 @@ from sqlalchemy import Connection, select
 from indexer.catalog.sql import upsert
 from indexer.catalog.tables import facts
 
+# Whose photos are until the first account takes them over.
+FIRST_OWNER = "me"
+
 Fact = Literal[
     "id",  # names the search index, so that two libraries can share a server
     "secret",  # signs what the web UI hands out

@@ -59,6 +59,14 @@ facts = Table(
     Column("value", JSON, nullable=False),
 )
 
+# The one spelling of each name that has an account or photos.
+owners = Table(
+    "owners",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+)
+
 batches = Table(
     "batches",
     metadata,
@@ -67,7 +75,6 @@ batches = Table(
     # The period, folder or upload that its photos have in common.
     Column("origin", Text, nullable=False),
     Column("title", Text, nullable=False),
-    Column("shared", Boolean, nullable=False),
     Index(None, "owner", "origin"),
     sqlite_autoincrement=True,
 )
@@ -93,10 +100,13 @@ photos = Table(
     # The clock when its statements last changed, or null if it has none.
     Column("said", BigInteger),
     # What is wrong with a file that could be read only in part.
-    Column("damage", Text),
+    Column("damage", Text, index=True),
+    # The batch in which it lay when its owner shared it, or null if it is private.
+    Column("shared_in", Integer, index=True),
     UniqueConstraint("owner", "digest"),
     Index(None, "owner", "standing"),
     Index(None, "owner", "said"),
+    Index(None, "batch_id", "shared_in"),
     sqlite_autoincrement=True,
 )
 
@@ -112,6 +122,8 @@ sources = Table(
     Column("signature", Text, nullable=False),
     Column("taken", DateTime),
     Column("keywords", JSON, nullable=False),
+    # What a manifest's row last said about sharing.
+    Column("shared", Boolean),
 )
 
 # What people said in Tagrank itself. It overrides the keywords of the sources.

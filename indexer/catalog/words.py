@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from more_itertools import map_reduce
 from sqlalchemy import Connection, func, select
 
+from indexer.catalog import rankings
+from indexer.catalog.consent import SEEN_BY_ALL
+from indexer.catalog.jobs import Urgency
 from indexer.catalog.sql import AnyRow, as_dict, select_among, upsert
-from indexer.catalog.tables import shared_words, words
+from indexer.catalog.tables import photos, shared_words, words
+from tagger.ranking import Ranking
 from tagger.words.normal_forms import normal_form, unaccented
 from tagger.words.vocabulary import built_in_words
 
@@ -84,7 +88,12 @@ def find_shared(connection: Connection) -> dict[str, str]:
 
 
 def store_shared(connection: Connection, names: Mapping[str, str]) -> None:
-    connection.execute(shared_words.delete())
+    """A word that is private again is also hidden on its owners' shared photos."""
+    before = set(connection.scalars(shared_words.delete().returning(shared_words.c.key)))
+    theirs = select_among(connection, select(words.c.owner), words.c.key, before - names.keys())
+    shown = select(photos.c.id).where(SEEN_BY_ALL)
+    ids = select_among(connection, shown, photos.c.owner, {owner for (owner,) in theirs})
+    rankings.publish(connection, [id for (id,) in ids], Urgency.IMPORT)
     rows = [{"key": key, "unaccented": unaccented(key), "name": names[key]} for key in names]
     upsert(connection, shared_words, rows)
 
@@ -109,6 +118,16 @@ def common_spellings(connection: Connection, keys: Collection[str]) -> dict[str,
     query = select(shared_words.c.key, shared_words.c.name)
     shared = as_dict(select_among(connection, query, shared_words.c.key, keys))
     return shared | {key: built_in()[key] for key in keys if key in built_in()}
+
+
+def private_tags(connection: Connection, lists: Mapping[int, Ranking]) -> dict[int, frozenset[str]]:
+    """The tags of each photo that only its owner may know: inferred, and no common word."""
+    inferred = {
+        id: frozenset(tag.key for tag in ranking.tags if tag.source != "owner")
+        for id, ranking in lists.items()
+    }
+    common = frozenset(common_spellings(connection, frozenset().union(*inferred.values())))
+    return {id: keys - common for id, keys in inferred.items()}
 
 
 @cache

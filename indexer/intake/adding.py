@@ -18,6 +18,8 @@ from indexer.catalog.sql import select_among
 from indexer.catalog.tables import photos, sources
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.intake.arrivals import Arrival, digest_of, location_of
+from indexer.intake.overwrites import judge_overwrites
+from indexer.intake.owning import Spellings, warn_if_unseen
 from indexer.intake.registering import Registrar
 from indexer.library import Library
 from indexer.names import owner_name
@@ -60,7 +62,9 @@ class Intake:
         self._library, self._reference = library, reference
         with library.catalog.reading() as connection:
             self._default_owner = facts.get(connection, "default_owner")
-        self._owner = owner_name(owner) if owner else self._default_owner
+        self._spellings = Spellings(library)
+        self._owner = self._spellings.of(owner_name(owner)) if owner else self._default_owner
+        self._owners: set[str] = set()
 
     def select_changed(self, found: Iterable[Found]) -> list[Candidate]:
         """Count what was found, and return the files that are new or have changed."""
@@ -103,7 +107,7 @@ class Intake:
             for arrivals in map(read, chunked(at_new, _FILES_AT_ONCE)):
                 self._store(arrivals)
             for arrivals in list(map(read, chunked(at_known, _FILES_AT_ONCE))):
-                self._store(arrivals)
+                self._store(judge_overwrites(self._library, arrivals))
 
     def conclude(self) -> Tally:
         """The tally once the work is done, with the photos whose pixels could not be read."""
@@ -120,6 +124,7 @@ class Intake:
                 failed.append(Failed(row.owner, row.path, "it crashed its worker", row.id))
         for each in failed:
             log.warning("%s: %s", each.path, each.cause)
+        warn_if_unseen(self._library, () if self._reference else self._owners)
         new = sum(self._photos[each.photo_id] for each in failed if each.photo_id)
         return replace(
             self.tally,
@@ -136,6 +141,7 @@ class Intake:
                 [replace(each, owner=heirs.get(each.owner, each.owner)) for each in arrivals]
             )
         self._library.wake()
+        self._owners.update(heirs.get(each.owner, each.owner) for each in arrivals)
         for photo_id, batch_id, new in done:
             self.tally.added += new
             self.tally.updated += not new
@@ -153,7 +159,7 @@ class Intake:
 
     def _owner_of(self, candidate: Candidate) -> str:
         owner = (candidate.listing and candidate.listing.owner) or self._owner
-        return REFERENCE_PREFIX + owner if self._reference else owner
+        return self._spellings.of(REFERENCE_PREFIX + owner if self._reference else owner)
 
     def _changed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         wanted = list(map(self._signatures, candidates))

@@ -5,10 +5,19 @@ import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from indexer.catalog.batches import Origin
 from indexer.reading.dates import most_trusted
 from indexer.reading.records import Description, Listing
+
+
+class Overwrite(NamedTuple):
+    """How a file's bytes relate to those that were last read at its path."""
+
+    former_digest: str
+    # "resaved" shows nothing that the former did not, and "replaced" is an unrelated picture.
+    kind: Literal["resaved", "edited", "replaced"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Arrival:
     fallback: Origin
     listing: Listing | None = None
     reference: bool = False
+    overwrite: Overwrite | None = None
 
     @property
     def taken(self) -> datetime | None:

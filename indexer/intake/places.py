@@ -10,9 +10,11 @@ from indexer.catalog.tables import sources
 from indexer.intake.arrivals import Arrival, location_of
 from indexer.library import Library
 from indexer.originals import is_there
-from indexer.reading.records import Keyword
+from indexer.reading.records import Keyword, Listing
 from tagger.words.normal_forms import normal_form
 
+# Marks the signature of a manifest's row that was last read for another photo.
+_STALE = "replaced:"
 _at_location = select(sources).filter_by(owner=bindparam("owner"), location=bindparam("location"))
 
 
@@ -25,6 +27,17 @@ class Places:
     def find(self, owner: str, path: Path, manifest: Path | None = None) -> AnyRow | None:
         wanted = {"owner": owner, "location": location_of(path, manifest)}
         return self._connection.execute(_at_location, wanted).first()
+
+    def has_said(self, photo_id: int, arrival: Arrival, listing: Listing) -> bool:
+        """Whether this manifest has given its word on sharing before, here or for this photo."""
+        if here := self.find(arrival.owner, arrival.path, listing.manifest):
+            rows = [here]
+        else:
+            rows = [each for each in self._of(photo_id) if each.manifest == listing.manifest]
+        return any(
+            row.shared == listing.shared or row.signature.removeprefix(_STALE) == listing.signature
+            for row in rows
+        )
 
     def other_copies(self, photo_id: int, path: Path) -> list[Path]:
         return sorted(filter(self._is_there, {each.path for each in self._of(photo_id)} - {path}))
@@ -44,6 +57,7 @@ class Places:
             "signature": arrival.signature,
             "taken": described.taken,
             "keywords": keywords,
+            "shared": None,
         }
         rows = [file]
         if listing := arrival.listing:
@@ -53,6 +67,7 @@ class Places:
                 "signature": listing.signature,
                 "taken": listing.taken,
                 "keywords": _stored(listing.keywords),
+                "shared": listing.shared,
             }
             rows.append(file | listed)
         upsert(self._connection, sources, rows)
@@ -77,17 +92,31 @@ class Places:
                 trimmed = {**source._asdict(), "keywords": left, "signature": ""}
                 upsert(self._connection, sources, [trimmed])
 
-    def vacate(self, photo_id: int, path: Path) -> Path:
-        """Another photo took this path. What was said there moves to one that has no file."""
+    def vacate(self, photo_id: int, path: Path) -> tuple[Path, Sequence[AnyRow]]:
+        """Another photo took this path. What was said there moves to one that has no file.
+
+        Returns that path, and the sources as they were.
+        """
         nowhere = path.with_name(f"replaced-{photo_id}-{path.name}")
         there = sources.delete().filter_by(photo_id=photo_id, path=path).returning(sources)
+        vacated = self._connection.execute(there).all()
         rows = [
             {**row._asdict(), "path": nowhere, "location": location_of(nowhere, row.manifest)}
-            for row in self._connection.execute(there).all()
+            for row in vacated
         ]
         upsert(self._connection, sources, rows)
         self.trim_missing(photo_id)
-        return nowhere
+        return nowhere, vacated
+
+    def keep_stale_rows(self, photo_id: int, vacated: Sequence[AnyRow]) -> None:
+        """A manifest's row that shared the former photo must not pass for new, and share this."""
+        emptied = {"photo_id": photo_id, "taken": None, "keywords": ()}
+        rows = [
+            {**row._asdict(), **emptied, "signature": _STALE + row.signature.removeprefix(_STALE)}
+            for row in vacated
+            if row.manifest
+        ]
+        upsert(self._connection, sources, rows)
 
     def hand_over(self, former_id: int, photo_id: int, only: Path | None) -> None:
         theirs = sources.update().filter_by(photo_id=former_id).values(photo_id=photo_id)

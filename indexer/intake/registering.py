@@ -1,13 +1,15 @@
 """Matches files to photos: new ones, copies, moves and edits."""
 
+import logging
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, bindparam, select
 
-from indexer.catalog import batches, jobs, rankings, standing, statements, tables
+from indexer.catalog import batches, consent, jobs, owners, rankings, standing, statements, tables
 from indexer.catalog.batches import Origin
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Owed, Stage, Urgency
@@ -20,6 +22,8 @@ from tagger.words.normal_forms import normal_form
 
 _new_photo = photos.insert().returning(photos.c.id)
 _with_digest = select(photos).filter_by(owner=bindparam("owner"), digest=bindparam("digest"))
+
+log = logging.getLogger(__name__)
 
 
 class Registered(NamedTuple):
@@ -47,9 +51,16 @@ class Registrar:
         self._arriving, self._places = arriving, Places(library, connection)
         self._touched: set[int] = set()
         self._to_encode: list[Owed] = []
+        # The photos whose sharing begins or ends.
+        self._sharing: dict[int, bool] = {}
 
     def register(self, arrivals: Sequence[Arrival]) -> list[Registered]:
-        registered = [self._register(arrival) for arrival in arrivals]
+        typed = dict.fromkeys(arrival.owner for arrival in arrivals)
+        names = {name: owners.enrol(self._connection, name) for name in typed}
+        registered = [self._register(replace(each, owner=names[each.owner])) for each in arrivals]
+        for shared in (True, False):
+            if ids := [id for id in self._sharing if self._sharing[id] == shared]:
+                consent.share_photos(self._connection, ids, shared, self._urgency)
         jobs.owe(self._connection, Stage.ENCODE, self._to_encode, self._urgency)
         statements.settle(self._connection, self._touched, self._urgency)
         if not any(arrival.reference for arrival in arrivals):
@@ -61,8 +72,9 @@ class Registrar:
         twin = self._connection.execute(_with_digest, same).first()
         earlier = self._places.find(arrival.owner, arrival.path)
         former = self._row(photos, earlier.photo_id) if earlier else None
+        vacated: Sequence[AnyRow] = ()
         if earlier and former and self._is_another_photo(arrival, twin, earlier, former):
-            nowhere = self._places.vacate(former.id, arrival.path)
+            nowhere, vacated = self._places.vacate(former.id, arrival.path)
             copies = self._places.other_copies(former.id, arrival.path)
             self._leave(former, arrival.path, copies[0] if copies else nowhere)
             earlier = former = None
@@ -71,6 +83,8 @@ class Registrar:
         photo = twin or (former if edited else None)
         result = self._update(photo, arrival, earlier) if photo else self._create(arrival)
 
+        self._places.keep_stale_rows(result.photo_id, vacated)
+        self._heed_manifest(result.photo_id, arrival)
         self._places.record(result.photo_id, arrival, earlier)
         if former and former.id != result.photo_id:
             self._part(former, result.photo_id, arrival.path)
@@ -83,19 +97,20 @@ class Registrar:
     def _is_another_photo(
         self, arrival: Arrival, twin: AnyRow | None, earlier: AnyRow, former: AnyRow
     ) -> bool:
-        """Whether new bytes at a path come from a renaming, rather than from an edit."""
+        """Whether new bytes at a path come from a renaming or another picture, not an edit."""
         if former.digest == arrival.digest:
             return False
         if (former.owner, former.digest) in self._arriving:
+            return True
+        if arrival.overwrite == (former.digest, "replaced"):
             return True
         # An edit that is known already reached a copy a moment ago, or has the same capture time.
         same_moment = earlier.taken and earlier.taken == arrival.description.taken
         return twin is not None and self._has(features, twin.id) and not same_moment
 
     def _create(self, arrival: Arrival) -> Registered:
-        shared = bool(arrival.listing and arrival.listing.shared)
         origin = self._origin(arrival.taken) or arrival.fallback
-        batch_id = batches.place(self._connection, arrival.owner, origin, shared=shared)
+        batch_id = batches.place(self._connection, arrival.owner, origin)
         values = {
             **_pixels(arrival),
             "owner": arrival.owner,
@@ -117,7 +132,7 @@ class Registrar:
             taken = arrival.taken or photo.taken
         else:
             taken = photo.taken
-        batch_id = self._rebatch(photo, taken, self._newly_shared(arrival))
+        batch_id = self._rebatch(photo, taken)
         values = {**_pixels(arrival), "taken": taken, "batch_id": batch_id}
         if photo.path not in [arrival.path, *self._places.other_copies(photo.id, arrival.path)]:
             values |= {"path": arrival.path, "name": arrival.name}
@@ -125,29 +140,36 @@ class Registrar:
             values["standing"] = "listed"
         self._connection.execute(photos.update().filter_by(id=photo.id).values(values))
 
+        same_picture = photo.digest == arrival.digest or arrival.overwrite == (
+            photo.digest,
+            "resaved",
+        )
+        if photo.shared_in and not same_picture:
+            log.warning("%s: the picture has changed, so it is no longer shared", arrival.path)
+            self._sharing[photo.id] = False
+
         same = (photo.digest, photo.batch_id) == (arrival.digest, batch_id)
         if not same or not self._has(features, photo.id) or self._has(failures, photo.id):
             self._to_encode.append(Owed(photo.id, photo.owner, batch_id))
         return Registered(photo.id, batch_id, new=False)
 
-    def _newly_shared(self, arrival: Arrival) -> bool | None:
+    def _heed_manifest(self, photo_id: int, arrival: Arrival) -> None:
         """A manifest's word counts once, or it would undo what the owner chose since."""
-        if not (listing := arrival.listing):
-            return None
-        before = self._places.find(arrival.owner, arrival.path, listing.manifest)
-        return None if before and before.signature == listing.signature else listing.shared
+        listing = arrival.listing
+        if not listing or listing.shared is None:
+            return
+        if not self._places.has_said(photo_id, arrival, listing):
+            self._sharing[photo_id] = listing.shared
 
     def _origin(self, taken: datetime | None) -> Origin | None:
         return batches.period(taken, self._library.settings.batch_hours) if taken else None
 
-    def _rebatch(self, photo: AnyRow, taken: datetime | None, shared: bool | None) -> int:
-        old = self._row(tables.batches, photo.batch_id)
-        origin = (taken != photo.taken and self._origin(taken)) or Origin(old.origin, old.title)
-        shared = old.shared if shared is None else shared
-        if (origin.key, shared) == (old.origin, old.shared):
-            return old.id
+    def _rebatch(self, photo: AnyRow, taken: datetime | None) -> int:
+        origin = taken != photo.taken and self._origin(taken)
+        if not origin or origin.key == self._row(tables.batches, photo.batch_id).origin:
+            return photo.batch_id
         statements.owe_ranking(self._connection, [photo.id], self._urgency)
-        return batches.place(self._connection, photo.owner, origin, shared=shared)
+        return batches.place(self._connection, photo.owner, origin)
 
     def _leave(self, photo: AnyRow, path: Path, new_path: Path) -> None:
         self._touched.add(photo.id)

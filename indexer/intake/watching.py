@@ -10,9 +10,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from indexer.catalog import facts, owners
 from indexer.errors import Unavailable
 from indexer.intake.adding import Found, Intake, find
 from indexer.library import Library
+from indexer.names import owner_name
 from indexer.reading.records import Candidate
 
 _LEAST_PAUSE_SECONDS = 2.0
@@ -25,13 +27,16 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    def __init__(self, library: Library, paths: Sequence[Path]) -> None:
+    def __init__(self, library: Library, paths: Sequence[Path], owner: str | None = None) -> None:
         self._library, self._paths = library, paths
+        self._owner = None if owner is None else owner_name(owner)
+        self._unseen_owner: str | None = None
         self._seen: set[int] | None = None
         self._handled: set[int] = set()
 
     def look(self) -> float:
         """Add what has changed and come to rest. Returns how long to wait before looking again."""
+        self._check_owner()
         started = time.monotonic()
         found = {hash(each): each for each in find(self._library, self._paths)}
         pause = _PAUSE_PER_SECOND_OF_LOOKING * (time.monotonic() - started)
@@ -39,10 +44,23 @@ class Watcher:
         ready = {key: each for key, each in fresh.items() if self._at_rest(key, each)}
         self._seen = set(found)
         if ready:
-            intake = Intake(self._library)
+            intake = Intake(self._library, self._owner)
             intake.register(intake.select_changed(ready.values()))
         self._handled = (self._handled & self._seen) | ready.keys()
         return max(pause if len(ready) == len(fresh) else pause / 4, _LEAST_PAUSE_SECONDS)
+
+    def _check_owner(self) -> None:
+        """An account can be removed while the folders are watched."""
+        with self._library.catalog.reading() as connection:
+            owner = self._owner or facts.get(connection, "default_owner")
+            unseen = owner if owners.lacking_account(connection, [owner]) else None
+        if unseen and unseen != self._unseen_owner:
+            log.warning(
+                "The watched folders' photos go to %s, who has no account, so no user sees them. "
+                "Make the account, or start `tagrank serve` with another --owner.",
+                unseen,
+            )
+        self._unseen_owner = unseen
 
     def _at_rest(self, key: int, found: Found) -> bool:
         """Unchanged since the last look. At the first look, a file's age has to do."""
@@ -54,11 +72,11 @@ class Watcher:
 
 
 @contextmanager
-def watching(library: Library, paths: Sequence[Path]) -> Iterator[None]:
-    stop = threading.Event()
+def watching(library: Library, paths: Sequence[Path], owner: str | None = None) -> Iterator[None]:
+    watcher, stop = Watcher(library, paths, owner), threading.Event()
 
     def watch() -> None:
-        watcher, pause = Watcher(library, paths), 0.0
+        pause = 0.0
         while not stop.wait(pause):
             try:
                 pause = watcher.look()

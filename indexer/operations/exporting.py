@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from indexer.access.browsing import Browser
 from indexer.access.records import TaggedPhoto
-from indexer.catalog import statements
+from indexer.catalog import owners, statements
 from indexer.catalog.tables import photos
 from indexer.library import Library
 from indexer.originals import find_original
@@ -71,7 +71,8 @@ def export(library: Library, owner: str | None = None) -> Iterator[Exported]:
     browser, last = Browser(library, None), 0
     listed = browser.visible_photos().where(photos.c.standing == "listed").order_by(photos.c.id)
     if owner is not None:
-        listed = listed.where(photos.c.owner == owner)
+        with library.catalog.reading() as connection:
+            listed = listed.where(photos.c.owner == owners.spelling(connection, owner))
     while True:
         with library.catalog.reading() as connection:
             rows = connection.execute(listed.where(photos.c.id > last).limit(_PHOTOS_AT_ONCE)).all()

@@ -60,14 +60,18 @@ def run(library: Library, claim: Claim) -> None:
 
 
 def _prepare(library: Library, encoder: Encoder, photo: AnyRow) -> NDArray[Any] | Failed:
-    path = find_original(library, photo) or library.locate(photo.path)
+    target = thumbnail_path(library.settings.library, photo.digest, "thumbnail")
+    # Whatever was saved over a photo must not come to stand for it.
+    found = find_original(library, photo, unchanged=bool(photo.shared_in) or target.exists())
+    path = found or library.locate(photo.path)
     try:
+        if not found and os.access(path, os.R_OK):
+            raise UnreadableFile("the file has changed since it was added, so add it again")
         image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))
     except UnreadableFile as error:
         log.info("%s: %s", path, error)
         return Failed(photo.owner, path, str(error), photo.id, retriable=True)
     if photo.standing != "reference":
-        target = thumbnail_path(library.settings.library, photo.digest, "thumbnail")
         save_thumbnail(image, target, "thumbnail")
     return encoder.prepare(image)
 

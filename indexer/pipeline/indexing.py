@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, jobs, rankings
+from indexer.catalog import facts, jobs, rankings, words
+from indexer.catalog.consent import SHARED
 from indexer.catalog.jobs import Claim, Owed, Stage, Urgency
-from indexer.catalog.tables import batches, photos
+from indexer.catalog.tables import photos
 from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
@@ -78,11 +79,13 @@ def require_index(library: Library) -> None:
 
 def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
     rows = connection.execute(
-        select(*photos.c["id", "version", "owner", "batch_id"], batches.c.shared, photos.c.taken)
-        .join(batches)
-        .where(photos.c.id.in_(ids), photos.c.standing == "listed")
+        select(
+            *photos.c["id", "version", "owner", "batch_id", "taken"], SHARED.label("shared")
+        ).where(photos.c.id.in_(ids), photos.c.standing == "listed")
     ).all()
     lists = rankings.load(connection, [row.id for row in rows])
+    shared = {row.id: lists[row.id] for row in rows if row.shared and row.id in lists}
+    private = words.private_tags(connection, shared)
     documents = [
         Document(
             row.id,
@@ -92,6 +95,7 @@ def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
             row.shared,
             row.taken,
             lists.get(row.id, rankings.EMPTY),
+            private.get(row.id, frozenset()),
         )
         for row in rows
     ]

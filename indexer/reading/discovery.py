@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from indexer.names import name_key
 from indexer.reading import formats
 from indexer.reading.companions import Companions, is_export_record
 from indexer.reading.folders import Folder, Folders
@@ -99,9 +100,10 @@ class _Search:
                 continue
             written, listing = each
             folder, path = self._locate(manifest, written, places)
-            if earlier := listed.get((path, listing.owner)):
+            subject = path, listing.owner and name_key(listing.owner)
+            if earlier := listed.get(subject):
                 listing = earlier[1].joined(listing)
-            listed[path, listing.owner] = folder, listing
+            listed[subject] = folder, listing
         for (path, _), (folder, listing) in listed.items():
             if split_name(path.name)[1] in formats.VIDEO_SUFFIXES:
                 yield Skipped(path)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagrank._cli.common import open_library
+from tagrank._cli.common import counted, one_line, open_library
 
 if TYPE_CHECKING:
     from indexer.accounts import Accounts
@@ -34,6 +34,10 @@ def list_users() -> None:
     with _accounts() as accounts:
         for each in accounts.users():
             click.echo(f"{each.name}\t{'admin' if each.admin else 'user'}")
+        for owner, count in accounts.owners_without_account().items():
+            click.echo(
+                f"{one_line(owner)} has {counted(count, 'photo')}, but no account.", err=True
+            )
 
 
 @user.command("password")
@@ -48,10 +52,35 @@ def set_password(name: str) -> None:
 @user.command("remove")
 @click.argument("name")
 def remove_user(name: str) -> None:
-    """Remove a user and their tokens. Their photos stay."""
+    """Remove a user and their tokens. Their photos stay, and are no longer shared."""
     with _accounts() as accounts:
         accounts.remove(name)
-    click.echo(f"Removed {name}.", err=True)
+        click.echo(f"Removed {name}.", err=True)
+        if accounts.is_default_owner(name):
+            click.echo(
+                f"Photos that come without an owner still go to {name}, where no user sees them. "
+                "Give `add` and `serve` an --owner, or hand them on with `tagrank user adopt`.",
+                err=True,
+            )
+
+
+@user.command("adopt")
+@click.argument("name")
+@click.argument("owner")
+def adopt(name: str, owner: str) -> None:
+    """Give the user NAME the photos of OWNER, who has no account."""
+    with _accounts() as accounts:
+        count = accounts.adopt(name, owner)
+    click.echo(f"Gave {counted(count, 'photo')} to {name}.", err=True)
+
+
+@user.command("unshare")
+@click.argument("owner")
+def unshare(owner: str) -> None:
+    """Stop sharing every photo of OWNER, who needs no account."""
+    with _accounts() as accounts:
+        count = accounts.unshare(owner)
+    click.echo(f"Stopped sharing {counted(count, 'photo')}.", err=True)
 
 
 @click.group()

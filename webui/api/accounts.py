@@ -7,6 +7,7 @@ from marshmallow import Schema, fields
 
 from indexer import accounts as stored
 from indexer.errors import Forbidden, NotFound, Refused
+from indexer.names import name_key
 from webui import identity
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import many
@@ -117,9 +118,9 @@ def add_user(name: str, password: str, admin: bool) -> stored.User:
 @blueprint.route("/users/<name>", methods=["DELETE"])
 @blueprint.response(204)
 def remove_user(name: str) -> None:
-    """Remove a user, and keep their photos (administrators only)"""
+    """Remove a user, keep their photos and stop sharing them (administrators only)"""
     identity.require_admin()
-    if name == viewer():
+    if name_key(name) == name_key(viewer() or ""):
         raise Refused("You cannot remove your own account.")
     if not name.isprintable():
         raise NotFound("There is no such user.")

@@ -7,7 +7,7 @@ from marshmallow import Schema, fields, validate
 
 from indexer.access import records
 from webui.api.blueprint import ApiBlueprint
-from webui.api.schemas import Page, Photo, TaggedPhoto, id_cursor, many
+from webui.api.schemas import Page, Photo, TaggedPhoto, described, id_cursor, ids, many
 from webui.context import browser, editor
 from webui.limits import MAX_PAGE
 from webui.parsing import Id
@@ -30,8 +30,9 @@ class Batch(Schema):
     id = fields.Integer()
     owner = fields.String()
     title = fields.String()
-    size = fields.Integer()
-    shared = fields.Boolean()
+    size = fields.Integer(metadata=described("How many of its photos you see."))
+    shared = fields.Boolean(metadata=described("Whether any of them is shared."))
+    shared_size = fields.Integer(metadata=described("How many of them are."))
     covers = many(Photo)
 
 
@@ -42,6 +43,10 @@ class Batches(Schema):
 
 class Sharing(Schema):
     shared = fields.Boolean(required=True)
+
+
+class SharingPhotos(Sharing):
+    photos = ids()
 
 
 @blueprint.route("/photos")
@@ -57,6 +62,23 @@ def photos(wanted: dict[str, list[int]]) -> dict[str, Any]:
 def photo(photo_id: int) -> records.TaggedPhoto:
     """Get a photo with its ranked tags"""
     return browser().photo(photo_id)
+
+
+@blueprint.route("/photos/<id:photo_id>", methods=["PATCH"])
+@blueprint.arguments(Sharing, as_kwargs=True)
+@blueprint.response(200, TaggedPhoto)
+def share_photo(photo_id: int, shared: bool) -> records.TaggedPhoto:
+    """Share a photo with every user, or withhold it"""
+    editor().share_photos([photo_id], shared)
+    return browser().photo(photo_id)
+
+
+@blueprint.route("/photos", methods=["PATCH"])
+@blueprint.arguments(SharingPhotos, as_kwargs=True)
+@blueprint.response(204)
+def share_photos(photos: list[int], shared: bool) -> None:
+    """Share or withhold several photos"""
+    editor().share_photos(photos, shared)
 
 
 @blueprint.route("/photos/<id:photo_id>/thumbnail")
@@ -107,9 +129,9 @@ def batch(batch_id: int) -> records.Batch:
 @blueprint.arguments(Sharing, as_kwargs=True)
 @blueprint.response(200, Batch)
 def share(batch_id: int, shared: bool) -> records.Batch:
-    """Share a batch with every user, or take it back"""
+    """Share the photos that a batch has now with every user, or take them back"""
     editor().share(batch_id, shared)
-    return browser().batch(batch_id)
+    return browser().batch(batch_id, even_if_empty=True)
 
 
 def _image(photo_id: int, size: Literal["thumbnail", "preview"]) -> Response:

@@ -28,7 +28,9 @@ def account() -> ResponseReturnValue:
     if not (current := user()):
         return redirect(url_for("sessions.setup"))
     users = accounts().users() if current.admin else []
-    return render_template("account.html", tokens=accounts().tokens(current.name), users=users)
+    unseen = accounts().owners_without_account() if current.admin else {}
+    tokens = accounts().tokens(current.name)
+    return render_template("account.html", tokens=tokens, users=users, unseen=unseen)
 
 
 @blueprint.get("/help")

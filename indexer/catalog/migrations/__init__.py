@@ -7,6 +7,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection
 
+from indexer.catalog import owners
 from indexer.errors import Refused
 
 
@@ -22,3 +23,4 @@ def upgrade(connection: Connection) -> None:
     except CommandError as error:
         message = f"This library was made by a newer Tagrank, so upgrade Tagrank first. ({error})"
         raise Refused(message) from error
+    owners.unite_spellings(connection)

@@ -6,4 +6,5 @@ import "./forms.js";
 import "./keys.js";
 import "./marks.js";
 import "./progress.js";
+import "./sharing.js";
 import "./viewer.js";

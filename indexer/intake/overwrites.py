@@ -1,0 +1,60 @@
+"""What became of a photo whose path holds other bytes now. docs/sharing.md has the rule."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from indexer.catalog import sources
+from indexer.catalog.sql import AnyRow
+from indexer.intake.arrivals import Arrival, Overwrite, location_of
+from indexer.library import Library
+from indexer.reading.records import UnreadableFile
+from indexer.thumbnails import SHORTER_SIDE, thumbnail_path
+
+# The least match of outlines, or else of layout, for an edit. Unrelated photos hardly reach them.
+_ALIKE = (0.75, 0.93)
+# The same capture time is good evidence already.
+_ALIKE_AT_ONE_MOMENT = (0.5, 0.75)
+# Each thread may hold a large photo.
+_DECODERS = min(os.cpu_count() or 1, 4)
+
+
+def judge_overwrites(library: Library, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    """The arrivals, each with its `overwrite`. It decodes, so call it outside a transaction."""
+    with library.catalog.reading() as connection:
+        known = sources.photos_at(connection, [location_of(each.path) for each in arrivals])
+
+    def judged(arrival: Arrival) -> Arrival:
+        former = known.get((arrival.owner, location_of(arrival.path)))
+        if former is None or former.digest == arrival.digest:
+            return arrival
+        return replace(arrival, overwrite=_judge(library, former, arrival))
+
+    with ThreadPoolExecutor(_DECODERS) as pool:
+        return list(pool.map(judged, arrivals))
+
+
+def _judge(library: Library, former: AnyRow, arrival: Arrival) -> Overwrite:
+    # Pillow is slow to import, and a folder without changes does not need it.
+    from indexer.intake.resemblance import layout_match, outline_match, shows_nothing_new
+    from indexer.reading.pixels import load_pixels
+
+    now, side = arrival.description, SHORTER_SIDE["thumbnail"]
+    same_moment = former.file_taken is not None and former.file_taken == now.taken
+    try:
+        old = load_pixels(
+            thumbnail_path(library.settings.library, former.digest, "thumbnail"), side
+        )
+        new = load_pixels(arrival.path, side)
+    except UnreadableFile:
+        other_moment = former.file_taken and now.taken and not same_moment
+        return Overwrite(former.digest, "replaced" if other_moment else "edited")
+
+    outlines, layout = _ALIKE_AT_ONE_MOMENT if same_moment else _ALIKE
+    if layout_match(old, new) >= layout or outline_match(old, new) >= outlines:
+        return Overwrite(former.digest, "resaved" if shows_nothing_new(old, new) else "edited")
+    # Neither a tight crop nor the rest of a cut-off file looks like what was there.
+    cropped = same_moment and now.width * now.height < former.width * former.height
+    completed = former.damage and (now.width, now.height) == (former.width, former.height)
+    return Overwrite(former.digest, "edited" if cropped or completed else "replaced")
