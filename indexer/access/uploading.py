@@ -1,88 +1,187 @@
-"""Takes a photo into the library's own folder."""
+"""Takes photos into the library's own folder: all of a request's good files, or none."""
 
-import re
+import hashlib
 import secrets
-from collections.abc import Iterable
-from datetime import date
-from pathlib import Path, PureWindowsPath
-from typing import BinaryIO
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, select
 
-from indexer.access.records import Upload
+from indexer.access.records import Photo, Upload
 from indexer.access.viewing import Viewing
-from indexer.catalog import standing, verdicts
+from indexer.catalog import receipts, standing, verdicts
 from indexer.catalog.batches import Origin
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Urgency
+from indexer.catalog.receipts import Attempt
 from indexer.catalog.tables import photos
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Refused, Unavailable
-from indexer.intake.arrivals import Arrival, digest_of
+from indexer.intake.arrivals import Arrival
 from indexer.intake.places import Places
+from indexer.intake.receiving import Received, name_of, receive
 from indexer.intake.registering import Registrar
-from indexer.names import MAX_NAME_LENGTH, tag_names
+from indexer.names import tag_names
 from indexer.pipeline.indexing import show_now
-from indexer.reading.records import Candidate, UnreadableFile
-from indexer.storage import flush_to_disk, replacing
+from indexer.reading.records import UnreadableFile, sign
 
 MAX_UPLOAD_BYTES = 500 * 2**20
-UPLOADS = Path("uploads")
+
+Files = Sequence[tuple[BinaryIO, str]]  # each with its name
+
+
+@dataclass(frozen=True)
+class Rejected:
+    name: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Receipt:
+    photos: list[Upload]
+    failed: list[Rejected]
 
 
 class Uploader(Viewing):
     def add(
         self, file: BinaryIO, filename: str, *, tags: Iterable[str] = (), group: str = ""
     ) -> Upload:
-        """Once this returns, the photo and its tags survive any crash."""
-        from indexer.reading.description import describe
+        return self.add_all([(file, filename)], tags=tags, group=group).photos[0]
 
+    def add_all(
+        self, files: Files, *, tags: Iterable[str] = (), group: str = "", key: str | None = None
+    ) -> Receipt:
+        """Once this returns, the photos and their tags survive any crash.
+
+        A call that repeats an earlier one with its `key` changes nothing.
+        """
         names = tag_names(tags)
-        name = printable(PureWindowsPath(filename).name)[-MAX_NAME_LENGTH:] or "photo"
-        # No two uploads share a file, so that erasing one can never take another with it.
-        stem = secrets.token_hex(16)
-        suffix = re.search(r"\.[a-z0-9]{1,5}\Z|\Z", name.lower())
-        stored = UPLOADS / stem[:2] / f"{stem}{suffix[0] if suffix else ''}"
-        path = self.library.locate(stored)
+        attempt = Attempt(key, _fingerprint(files, names, group)) if key else None
+        with self.catalog.reading() as connection:
+            if earlier := self._replay(connection, attempt):
+                return earlier
+        received: list[Received] = []
+        receipt = None
         try:
-            _store(file, path)
-            description, digest = describe(Candidate(path)), digest_of(path)
-        except (UnreadableFile, OSError) as error:
-            path.unlink(missing_ok=True)
-            kind = Refused if isinstance(error, UnreadableFile) else Unavailable
-            raise kind(f"{name}: {getattr(error, 'strerror', error)}") from error
+            failed = self._receive(files, received)
+            with self.catalog.writing() as connection:
+                # The first try may have been under way still.
+                receipt = self._replay(connection, attempt)
+                if not receipt:
+                    receipt = Receipt(self._register(connection, received, names, group), failed)
+                    if attempt:
+                        owner = self.acting_owner(connection)
+                        receipts.keep(connection, owner, attempt, _packed(receipt))
+                spare = self._unregistered(connection, received)
+        except BaseException:
+            self._take_back(received, may_be_registered=receipt is not None)
+            raise
+        self._erase(spare)
+        show_now(self.library, [each.photo.id for each in receipt.photos])
+        return receipt
 
-        with self.catalog.writing() as connection:
-            owner = self.acting_owner(connection)
-            origin = Origin(f"upload:{printable(group)[:100] or stem}", f"Upload {date.today()}")
-            arrival = Arrival(owner, stored, name, "", digest, description, origin)
-            id, new, kept = self._register(connection, arrival)
-            verdicts.store(connection, {(id, key): Verdict(names[key], "added") for key in names})
-            photo = self.record(self.row(connection, id))
-        if not kept:
-            path.unlink()
-        show_now(self.library, [id])
-        return Upload(photo, new, list(description.warnings))
+    def _receive(self, files: Files, received: list[Received]) -> list[Rejected]:
+        failed = []
+        for file, filename in files:
+            name = name_of(filename)
+            try:
+                received.append(receive(self.library, file, name, MAX_UPLOAD_BYTES))
+            except UnreadableFile as error:
+                failed.append(Rejected(filename, f"{name}: {error}"))
+            except OSError as error:
+                raise Unavailable(f"{name}: {error.strerror}. Nothing was kept.") from error
+        if not received:
+            raise Refused("\n".join(each.message for each in failed))
+        return failed
 
-    def _register(self, connection: Connection, arrival: Arrival) -> tuple[int, bool, bool]:
-        """The photo's id, whether it is new, and whether the library needs this copy of it."""
+    def _register(
+        self, connection: Connection, received: list[Received], tags: Mapping[str, str], group: str
+    ) -> list[Upload]:
+        owner = self.acting_owner(connection)
+        batch = printable(group)[:100] or secrets.token_hex(16)
+        origin = Origin(f"upload:{batch}", f"Upload {date.today()}")
+        ids: dict[str, int] = {}
+        arrivals: dict[str, Arrival] = {}
+        for path, name, digest, description in received:
+            arrival = Arrival(owner, path, name, "", digest, description, origin)
+            if id := self._uploaded_before(connection, arrival):
+                ids[digest] = id
+            else:
+                arrivals.setdefault(digest, arrival)
+        registrar = Registrar(self.library, connection, Urgency.WAITED_FOR)
+        done = dict(zip(arrivals, registrar.register([*arrivals.values()]), strict=True))
+        ids |= {digest: each.photo_id for digest, each in done.items()}
+        new = {arrivals[digest].path for digest, each in done.items() if each.new}
+        added = {(id, key): Verdict(tags[key], "added") for id in ids.values() for key in tags}
+        verdicts.store(connection, added)
+        rows = self.rows(connection, ids.values())
+        return [
+            Upload(self.record(rows[ids[each.digest]]), each.path in new, each.description.remarks)
+            for each in received
+        ]
+
+    def _uploaded_before(self, connection: Connection, arrival: Arrival) -> int | None:
+        """The photo that has these bytes in the library's own folder. It leaves the trash."""
         same = select(photos).filter_by(owner=arrival.owner, digest=arrival.digest)
-        if twin := connection.execute(same).first():
-            if twin.standing == "trashed":
-                standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
-            # A copy in a folder is not enough: its owner may delete it, trusting the upload.
-            copies = Places(self.library, connection).other_copies(twin.id, arrival.path)
-            if not all(copy.is_absolute() for copy in copies):
-                return twin.id, False, False
-        [registered] = Registrar(self.library, connection, Urgency.WAITED_FOR).register([arrival])
-        return registered.photo_id, registered.new, True
+        if not (twin := connection.execute(same).first()):
+            return None
+        if twin.standing == "trashed":
+            standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
+        # A copy in a folder is not enough: its owner may delete it, trusting the upload.
+        copies = Places(self.library, connection).other_copies(twin.id, arrival.path)
+        return None if all(copy.is_absolute() for copy in copies) else twin.id
+
+    def _replay(self, connection: Connection, attempt: Attempt | None) -> Receipt | None:
+        """The earlier answer, with its photos as they are now."""
+        answer = attempt and receipts.find(connection, self.acting_owner(connection), attempt)
+        if not answer:
+            return None
+        rows = self.rows(connection, [each["photo"]["id"] for each in answer["photos"]])
+
+        def now(then: dict[str, Any]) -> Photo:
+            return self.record(rows[then["id"]]) if then["id"] in rows else _erased(then)
+
+        uploads = [Upload(**each | {"photo": now(each["photo"])}) for each in answer["photos"]]
+        return Receipt(uploads, [Rejected(**each) for each in answer["failed"]])
+
+    def _unregistered(self, connection: Connection, received: list[Received]) -> list[Received]:
+        owner, places = self.acting_owner(connection), Places(self.library, connection)
+        return [each for each in received if not places.find(owner, each.path)]
+
+    def _take_back(self, received: list[Received], may_be_registered: bool) -> None:
+        """A commit may go through although its answer is lost. In doubt, the files stay."""
+        with suppress(Unavailable):
+            if may_be_registered:
+                # As a writer, since that waits for the other transaction to end.
+                with self.catalog.writing() as connection:
+                    received = self._unregistered(connection, received)
+            self._erase(received)
+
+    def _erase(self, received: list[Received]) -> None:
+        for each in received:
+            self.library.locate(each.path).unlink(missing_ok=True)
 
 
-def _store(file: BinaryIO, path: Path) -> None:
-    with replacing(path) as copy:
-        while chunk := file.read(2**20):
-            copy.write(chunk)
-            if copy.tell() > MAX_UPLOAD_BYTES:
-                raise UnreadableFile(f"an upload can be {MAX_UPLOAD_BYTES // 2**20} MiB at most")
-    for each in (path, *path.parents[:2]):
-        flush_to_disk(each)
+def _fingerprint(files: Files, tags: Mapping[str, str], group: str) -> str:
+    contents = []
+    for file, filename in files:
+        digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
+        contents.append((filename, digest.digest()))
+        file.seek(0)
+    return sign((contents, [*tags.values()], group))
+
+
+def _packed(receipt: Receipt) -> dict[str, Any]:
+    answer = asdict(receipt)
+    for photo in (each["photo"] for each in answer["photos"]):
+        photo |= {"path": None, "taken": photo["taken"] and photo["taken"].isoformat()}
+    return answer
+
+
+def _erased(photo: dict[str, Any]) -> Photo:
+    taken = photo["taken"] and datetime.fromisoformat(photo["taken"])
+    return replace(Photo(**photo), path=Path(), taken=taken, trashed=True, shared=False)

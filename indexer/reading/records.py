@@ -97,6 +97,12 @@ class Description:
     complete: bool = True  # False when a sidecar or a metadata block could not be read
     damage: str | None = None  # what is wrong with its pixels, if it can be shown all the same
 
+    @property
+    def remarks(self) -> list[str]:
+        """All that the user should hear of."""
+        damage = [f"it is damaged, and shows only in part: {self.damage}"] if self.damage else []
+        return [*damage, *self.warnings]
+
 
 def sign(state: object) -> str:
     return hashlib.blake2b(ascii(state).encode(), digest_size=12).hexdigest()

@@ -1,15 +1,15 @@
 """Adding photos."""
 
 import csv
-from typing import Any, BinaryIO, cast
-from uuid import uuid4
+from typing import BinaryIO, cast
 
 from flask import request
 from flask_smorest.fields import Upload as File
 from marshmallow import Schema, ValidationError, fields, validate
 from werkzeug.datastructures import FileStorage
 
-from indexer.errors import Refused
+from indexer.access import uploading
+from indexer.errors import Unavailable
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import Flat, described, many
 from webui.context import uploader
@@ -33,6 +33,15 @@ class Form(Schema):
     group = Text("Photos without a date that share a group form one batch.", load_default="")
 
 
+class Headers(Schema):
+    key = fields.String(
+        data_key="Idempotency-Key",
+        load_default=None,
+        validate=validate.Regexp(r"[ -~]{1,255}\Z", error="Use 1 to 255 characters of ASCII."),
+        metadata=described("Any text of your own. Sent again with it, an upload changes nothing."),
+    )
+
+
 class Uploaded(Flat):
     new = fields.Boolean(metadata=described("False if you had these bytes already."))
     warnings = fields.List(fields.String())
@@ -49,30 +58,30 @@ class Receipt(Schema):
 
 
 @blueprint.before_request
-def allow_large_body() -> None:
+def read_large_body() -> None:
     request.max_content_length = MAX_UPLOAD_REQUEST_BYTES
+    try:
+        # Large parts go into temporary files.
+        _ = request.files
+    except OSError as error:
+        raise Unavailable(f"The upload cannot be stored: {error.strerror}.") from error
 
 
 @blueprint.route("/uploads", methods=["POST"])
 @blueprint.arguments(Form, location="form", content_type="multipart/form-data", as_kwargs=True)
+@blueprint.arguments(Headers, location="headers", as_kwargs=True)
 @blueprint.response(202, Receipt)
-def upload(photos: list[FileStorage], tags: list[str], group: str) -> dict[str, Any]:
+def upload(
+    photos: list[FileStorage], tags: list[str], group: str, key: str | None
+) -> uploading.Receipt:
     """Upload photos
 
     They are stored when this returns, and tagged soon after. A bad file is listed in `failed`,
-    and the rest go on. If every file is bad, the answer is an error.
+    and the rest go on. If every file is bad, the answer is an error. If the disk is full, none
+    of them is kept.
     """
-    names, group = _split(tags), group or uuid4().hex
-    added, failed = [], []
-    for file in photos:
-        name = file.filename or "photo"
-        try:
-            added.append(uploader().add(cast(BinaryIO, file.stream), name, tags=names, group=group))
-        except Refused as error:
-            failed.append({"name": name, "message": str(error)})
-    if not added:
-        raise Refused("\n".join(each["message"] for each in failed))
-    return {"photos": added, "failed": failed}
+    files = [(cast(BinaryIO, file.stream), file.filename or "photo") for file in photos]
+    return uploader().add_all(files, tags=_split(tags), group=group, key=key)
 
 
 def _split(values: list[str]) -> list[str]:

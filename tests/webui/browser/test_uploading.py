@@ -1,7 +1,15 @@
 from playwright.sync_api import expect
 
+from indexer.access.editing import Editor
 from indexer.intake.adding import Intake, find
-from tests.webui.browser.looking import assert_accessible, causing, follow, payload, search
+from tests.webui.browser.looking import (
+    assert_accessible,
+    causing,
+    follow,
+    payload,
+    search,
+    typed_tags,
+)
 from tests.webui.samples import add, jpeg
 
 
@@ -44,6 +52,32 @@ def test_a_dropped_folder_becomes_one_batch_with_a_suggested_tag(page, library, 
     page.get_by_role("img", name="b.jpg").click()
     expect(page.locator(".viewer [data-source=owner] a")).to_have_text("Rome, GA")
     expect(page.locator(".viewer")).to_contain_text("2 photos")
+
+
+@causing(504)
+def test_a_lost_answer_is_asked_for_again_and_undoes_nothing(page, library):
+    def lose_the_answer(route):
+        # Playwright cannot pass a file on, so the test sends what the page did.
+        fields = {"photos": payload("cat.jpg", jpeg()), "tags": "Rex, sofa"}
+        fields["group"] = page.evaluate("sent.get('group')")
+        headers = {
+            name: route.request.headers[name] for name in ("idempotency-key", "x-csrf-token")
+        }
+        assert page.request.post(route.request.url, headers=headers, multipart=fields).ok
+        Editor(library, None).tag([1], remove=["Rex"])
+        route.fulfill(status=504)
+
+    page.goto("/upload")
+    page.evaluate("""() => {
+      const { send } = XMLHttpRequest.prototype;
+      XMLHttpRequest.prototype.send = function (body) { send.call(this, (window.sent = body)); };
+    }""")
+    page.route("**/uploads", lose_the_answer, times=1)
+    page.get_by_label("Choose photos").set_input_files(payload("cat.jpg", jpeg()))
+    page.get_by_label("Tags for all of them").fill("Rex, sofa")
+    page.get_by_role("button", name="Upload 1 photo").click()
+    expect(page.locator("#tally")).to_have_text("1 done")
+    assert typed_tags(page, 1) == {"sofa"}
 
 
 def test_a_failed_file_is_listed_and_goes_through_once_it_is_mended(page, library, tmp_path):

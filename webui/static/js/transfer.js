@@ -1,10 +1,13 @@
 // One file on its way into the library, and its line in the list.
-import { element } from "./dom.js";
+import { element, sleep } from "./dom.js";
 import { address, csrfToken, UNREACHABLE } from "./server.js";
 import { quote } from "./terms.js";
 import { thumbnailLink } from "./thumbnails.js";
 
 const TAGS_SHOWN = 8;
+// No answer at all, or one of a server or a proxy that is in trouble.
+const PASSING = [0, 502, 503, 504];
+const PAUSE_SECONDS = [1, 5, 15];
 
 const form = document.getElementById("upload");
 
@@ -25,12 +28,13 @@ export class Transfer {
 
   queue(tags, group) {
     this.fields = { tags, group };
+    // The same for every try: one whose answer was lost may have arrived, and been edited since.
+    this.key = crypto.getRandomValues(new Uint32Array(4)).join("-");
     this.#enter("queued", "Waiting for its turn");
   }
 
   async send() {
-    this.#enter("sending", "Sending…");
-    const { status, response: answer } = await this.#post();
+    const { status, response: answer } = await this.#insist();
     if (!answer?.photos) {
       const cause = answer?.error?.message.replace(`${this.file.name}: `, "");
       return this.#enter(
@@ -39,8 +43,10 @@ export class Transfer {
       );
     }
     const [photo] = answer.photos;
+    if (photo.trashed) return this.#enter("tagged", "It arrived, and has been deleted since.");
     this.id = photo.id;
-    this.remarks = [...(photo.new ? [] : ["You had this one already."]), ...photo.warnings];
+    this.remarks = photo.warnings.map(sentence);
+    if (!photo.new) this.remarks.unshift("You had this one already.");
     this.line.firstElementChild.replaceChildren(thumbnailLink(photo));
     this.#enter("waiting", "Tagging…");
   }
@@ -61,6 +67,16 @@ export class Transfer {
     this.line.querySelector("progress").hidden = state !== "sending";
   }
 
+  async #insist() {
+    for (const seconds of [...PAUSE_SECONDS, null]) {
+      this.#enter("sending", "Sending…");
+      const request = await this.#post();
+      if (!seconds || !PASSING.includes(request.status)) return request;
+      this.#enter("sending", "That did not go through. Trying again…");
+      await sleep(1000 * Math.max(seconds, Number(request.getResponseHeader("Retry-After")) || 0));
+    }
+  }
+
   // Unlike fetch, XMLHttpRequest says how much has been sent.
   #post() {
     const body = new FormData();
@@ -70,12 +86,17 @@ export class Transfer {
     request.open("POST", form.action);
     request.responseType = "json";
     request.setRequestHeader("X-CSRF-Token", csrfToken());
+    request.setRequestHeader("Idempotency-Key", this.key);
     request.upload.onprogress = ({ loaded, total }) => {
       this.line.querySelector("progress").value = loaded / total;
     };
     request.send(body);
     return new Promise((resolve) => (request.onloadend = () => resolve(request)));
   }
+}
+
+function sentence(text) {
+  return `${text[0].toUpperCase()}${text.slice(1)}.`;
 }
 
 function chip({ name, source }) {

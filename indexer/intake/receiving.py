@@ -1,0 +1,53 @@
+"""An uploaded file, from its bytes to a copy in the library's own folder."""
+
+import re
+import secrets
+from pathlib import Path, PureWindowsPath
+from typing import BinaryIO, NamedTuple
+
+from indexer.catalog.failures import printable
+from indexer.intake.arrivals import digest_of
+from indexer.library import Library
+from indexer.names import MAX_NAME_LENGTH
+from indexer.reading.records import Candidate, Description, UnreadableFile
+from indexer.storage import flush_to_disk, replacing
+
+UPLOADS = Path("uploads")
+
+
+class Received(NamedTuple):
+    path: Path  # relative to the library
+    name: str
+    digest: str
+    description: Description
+
+
+def name_of(filename: str) -> str:
+    return printable(PureWindowsPath(filename).name)[-MAX_NAME_LENGTH:] or "photo"
+
+
+def receive(library: Library, file: BinaryIO, name: str, most_bytes: int) -> Received:
+    """Raises UnreadableFile or OSError, and then leaves nothing behind."""
+    from indexer.reading.description import describe
+
+    # No two uploads share a file, so that erasing one can never take another with it.
+    stem = secrets.token_hex(16)
+    suffix = re.search(r"\.[a-z0-9]{1,5}\Z|\Z", name.lower())
+    stored = UPLOADS / stem[:2] / f"{stem}{suffix[0] if suffix else ''}"
+    path = library.locate(stored)
+    try:
+        _store(file, path, most_bytes)
+        return Received(stored, name, digest_of(path), describe(Candidate(path)))
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _store(file: BinaryIO, path: Path, most_bytes: int) -> None:
+    with replacing(path) as copy:
+        while chunk := file.read(2**20):
+            copy.write(chunk)
+            if copy.tell() > most_bytes:
+                raise UnreadableFile(f"an upload can be {most_bytes // 2**20} MiB at most")
+    for each in (path, *path.parents[:2]):
+        flush_to_disk(each)
