@@ -17,7 +17,7 @@ def claiming(path: Path) -> Iterator[None]:
     with path.open("ab") as file:
         lock(file.fileno())
         # Whoever had it a moment ago has deleted it.
-        if not os.fstat(file.fileno()).st_nlink:
+        if not _is_at(path, file.fileno()):
             raise Claimed
         try:
             yield
@@ -59,3 +59,10 @@ def lock(descriptor: int) -> None:
         raise Claimed from error
     except OSError:
         return
+
+
+def _is_at(path: Path, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except FileNotFoundError:
+        return False

@@ -52,7 +52,10 @@ class Catalog:
     def writing(self) -> Iterator[Connection]:
         """Raises Busy if the turn does not come: within seconds in a request, else in a minute."""
         if self._copy:
-            raise Unavailable("The catalog was read-only when it was opened.")
+            raise Unavailable(
+                "The catalog has an older format. It was read-only, or its disk was full, when "
+                "Tagrank started, so it could not be upgraded."
+            )
         with (
             self._plain_errors(),
             self._database.engine.connect() as connection,
@@ -96,12 +99,10 @@ class Catalog:
             raise Unavailable(f"The catalog is unavailable: {cause}") from error
 
     def _upgrade(self) -> None:
-        with self.reading() as connection:
-            if inspect(connection).has_table("alembic_version"):
-                stored = connection.exec_driver_sql("SELECT version_num FROM alembic_version")
-                if stored.scalar() == SCHEMA:
-                    return
-        if isinstance(self._database, SQLite) and not self.is_writable():
+        stored = self._stored_format()
+        if stored == SCHEMA:
+            return
+        if stored and isinstance(self._database, SQLite) and not self.is_writable():
             self._copy = self._migrated_copy(self._database.path)
             return
         # Alembic is slow to import, and a current catalog does not need it.
@@ -109,6 +110,12 @@ class Catalog:
 
         with self.writing() as connection:
             upgrade(connection)
+
+    def _stored_format(self) -> str | None:
+        with self.reading() as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
     def _migrated_copy(self, path: Path) -> "Catalog":
         try:

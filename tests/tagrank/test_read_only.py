@@ -13,7 +13,7 @@ from indexer.operations.backups import restore
 from indexer.pipeline.waiting import finish_work
 from tests.conftest import environment
 from tests.libraries.released import first_format
-from tests.scenes import found, save, upload
+from tests.scenes import found, upload
 from tests.unwritable import contents, full_disk, read_only
 
 # One process for all three, since most of a command's time goes into its imports.
@@ -83,6 +83,13 @@ def test_a_library_on_a_full_disk_is_searched(settings, python):
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 1), result.stderr
 
 
+def test_a_new_library_on_a_full_disk_names_the_disk(python):
+    with full_disk(room=20_000) as start:
+        result = python(start, "-m", "tagrank", "status")
+    assert result.returncode == 1
+    assert "is full or failing" in result.stderr
+
+
 def test_a_backup_that_runs_out_of_room_says_so_and_leaves_nothing(settings, python, tmp_path):
     snapshot_while_in_use(settings)
     with full_disk(room=40_000) as start:
@@ -93,10 +100,9 @@ def test_a_backup_that_runs_out_of_room_says_so_and_leaves_nothing(settings, pyt
 
 
 @pytest.mark.parametrize("lay", [snapshot_while_in_use, released])
-def test_a_change_to_a_read_only_library_is_refused_by_name(lay, settings, python, tmp_path):
+def test_a_change_to_a_read_only_library_is_refused_by_name(lay, settings, python):
     lay(settings)
-    photo = save(tmp_path / "new.jpg")
     with read_only(settings.library) as start:
-        result = python(start, "-m", "tagrank", "add", photo)
+        result = python(start, "-m", "tagrank", "user", "remove", "ann")
     assert result.returncode == 1
     assert result.stderr.startswith("Error: ") and "read-only" in result.stderr
