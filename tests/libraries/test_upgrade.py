@@ -5,10 +5,18 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
+from indexer.access.editing import Editor
+from indexer.access.searching import Searcher
+from indexer.accounts import Accounts
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.catalog.tables import features, jobs
 from indexer.library import Library
+from tests.indexer.sharing.seeing import seen_by
 from tests.libraries.released import first_format
+from tests.scenes import found, typed
+
+# The ids of three uploads, and of their batches. Ann shares the first, and the last is Bob's.
+DOG, STREET, CAT = 2, 3, 4
 
 
 @pytest.fixture(params=["embedded", "servers"])
@@ -37,3 +45,41 @@ def test_photos_are_encoded_again_and_the_tagger_is_trained_at_leisure(settings)
 def test_a_new_library_owes_nothing(settings):
     with Library(settings) as library, library.catalog.reading() as connection:
         assert connection.execute(select(jobs)).all() == []
+
+
+def test_a_shared_batch_shares_the_photos_that_it_had_outside_the_trash(settings):
+    with first_format(settings) as (connection, tables):
+        connection.execute(tables["photos"].update().filter_by(id=STREET).values(batch_id=DOG))
+    with Library(settings) as library:
+        # Before any worker has run, with the index that the release left.
+        assert seen_by(library, "bob") == found(library, "Rex", "bob") == ["dog0.jpg"]
+        Editor(library, "ann").restore([STREET])
+        assert seen_by(library, "bob") == ["dog0.jpg"]
+        Editor(library, "ann").share(DOG, False)
+        assert seen_by(library, "bob") == []
+
+
+def test_a_removed_users_sharing_ends(settings):
+    with first_format(settings) as (connection, tables):
+        connection.execute(tables["batches"].update().values(shared=True))
+        connection.execute(tables["users"].delete().filter_by(name="bob"))
+    with Library(settings) as library:
+        assert seen_by(library, "eve") == ["a.jpg", "dog0.jpg", "forest0.jpg"]
+
+
+@pytest.mark.parametrize("same_bytes", [False, True])
+def test_two_spellings_become_one_owner_who_loses_nothing(settings, same_bytes):
+    with first_format(settings) as (connection, tables):
+        for table in tables.values():
+            if "owner" in table.c:
+                connection.execute(table.update().filter_by(owner="bob").values(owner="ANN"))
+        if same_bytes:
+            photos = tables["photos"]
+            dogs = connection.scalar(select(photos.c.digest).filter_by(id=DOG))
+            connection.execute(photos.update().filter_by(id=CAT).values(digest=dogs))
+    with Library(settings) as library:
+        tom = DOG if same_bytes else CAT
+        assert [hit.photo.id for hit in Searcher(library, "ann").search("Tom").hits] == [tom]
+        assert typed(library, tom) == (["Rex", "Tom"] if same_bytes else ["Tom"])
+        assert seen_by(library, "bob") == ["dog0.jpg"]
+        assert Accounts(library).owners_without_account() == {}

@@ -202,9 +202,29 @@ def test_a_shared_batch_can_be_seen_but_not_changed_until_it_is_taken_back(app, 
     assert ben.get("/api/v1/photos/1/thumbnail").status_code == 404
 
 
+@on_both_set_ups
+def test_single_photos_are_shared_and_withheld(app, library, ana):
+    ben = with_token(app, library, "ben")
+    assert ana.patch("/api/v1/photos/2", json={"shared": True}).json["shared"]
+    assert found(ben, "zanzibar") == [2]
+    assert ben.get("/api/v1/batches/2").json["shared_size"] == 1
+    assert ben.patch("/api/v1/photos/2", json={"shared": False}).status_code == 403
+    assert ana.patch("/api/v1/photos", json={"photos": [1, 2], "shared": False}).status_code == 204
+    assert found(ben, "zanzibar") == []
+    assert ben.get("/api/v1/batches/2").status_code == 404
+
+
+def test_a_batch_that_has_emptied_can_still_be_taken_back(ana):
+    ana.post("/api/v1/trash", json={"photos": [2]})
+    answer = ana.patch("/api/v1/batches/2", json={"shared": False})
+    assert (answer.status_code, answer.json["size"]) == (200, 0)
+
+
 def test_an_administrator_cannot_take_the_name_of_a_removed_user(app, library, ana):
+    assert ana.delete("/api/v1/users/ANA").status_code == 400
     assert ana.delete("/api/v1/users/ben").status_code == 204
-    assert ana.post("/api/v1/users", json={"name": "ben", "password": PASSWORD}).status_code == 400
+    assert "<bdi>ben</bdi> (1 photo)" in ana.get("/account").text
+    assert ana.post("/api/v1/users", json={"name": "Ben", "password": PASSWORD}).status_code == 400
     assert ana.post("/api/v1/users", json={"name": "eve", "password": PASSWORD}).status_code == 201
 
 

@@ -1,4 +1,4 @@
-"""What another user gets to see, asked in every way there is."""
+"""Shorthands for sharing, and for what another user gets to see."""
 
 from contextlib import suppress
 
@@ -6,6 +6,7 @@ from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.searching import Searcher
 from indexer.errors import NotFound
+from tests.scenes import sidecar
 
 PASSWORD = "long enough to pass"
 
@@ -40,3 +41,12 @@ def downloads(library, viewer):
         with suppress(NotFound):
             found.add(browser.original(each.photo.id).path.read_bytes())
     return found
+
+
+def redate(path, taken):
+    sidecar(path).write_text(
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:exif="http://ns.adobe.com/exif/1.0/"'
+        f' exif:DateTimeOriginal="{taken}"/></rdf:RDF></x:xmpmeta>'
+    )

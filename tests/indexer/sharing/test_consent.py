@@ -8,8 +8,8 @@ from indexer.access.likeness import Likeness
 from indexer.accounts import Accounts
 from indexer.errors import Forbidden, NotFound
 from indexer.pipeline.waiting import finish_work
-from tests.indexer.sharing.seeing import PASSWORD, photo_named, seen_by, share_batch_of
-from tests.scenes import add, save, sidecar
+from tests.indexer.sharing.seeing import PASSWORD, photo_named, redate, seen_by, share_batch_of
+from tests.scenes import add, save
 
 MAY = "2020-05-01 08:00:00"
 
@@ -27,15 +27,6 @@ def listing(tmp_path):
         return manifest
 
     return write
-
-
-def redate(path, taken):
-    sidecar(path).write_text(
-        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
-        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        '<rdf:Description xmlns:exif="http://ns.adobe.com/exif/1.0/"'
-        f' exif:DateTimeOriginal="{taken}"/></rdf:RDF></x:xmpmeta>'
-    )
 
 
 def test_a_photo_that_joins_a_shared_batch_is_private(either_library, folder):

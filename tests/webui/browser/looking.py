@@ -2,6 +2,8 @@
 
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.webui.samples import PASSWORD
+
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 DARK_PHONE = {
     "viewport": {"width": 360, "height": 740},
@@ -52,3 +54,10 @@ def search(page, query):
 def typed_tags(page, photo_id):
     tags = page.request.get(f"/api/v1/photos/{photo_id}").json()["tags"]
     return {tag["name"] for tag in tags if tag["source"] == "owner"}
+
+
+def sign_in(page, name, password=PASSWORD):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")

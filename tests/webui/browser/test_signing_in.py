@@ -1,14 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.webui.browser.looking import assert_accessible, causing, follow
+from tests.webui.browser.looking import assert_accessible, causing, follow, sign_in
 from tests.webui.samples import PASSWORD, add
-
-
-def sign_in(page, name, password=PASSWORD):
-    page.get_by_label("Name").fill(name)
-    page.get_by_label("Password").fill(password)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
 
 
 @causing(403)
