@@ -30,8 +30,3 @@ def reduced_jpeg(image: "Image", path: Path, size: Size) -> bytes:
     with suppress(OSError), replacing(path) as file:
         file.write(jpeg.getvalue())
     return jpeg.getvalue()
-
-
-def save_thumbnail(image: "Image", path: Path, size: Size) -> None:
-    reduced_jpeg(image, path, size)
-    path.stat()

@@ -30,6 +30,7 @@ class Hit:
     taken: datetime | None
     score: float  # −τ + 1/n
     confidence: float
+    damage: str | None = None  # why only a part of it shows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +89,7 @@ class Library:
                 taken=hit.photo.taken,
                 score=hit.score,
                 confidence=hit.confidence,
+                damage=hit.photo.damage,
             )
             for results in searcher.search_all(query, possible=possible, sort=sort, limit=limit)
             for hit in results.hits

@@ -1,20 +1,26 @@
-"""The work owed on a viewer's photos, what failed, and trying that again."""
+"""The work owed on a viewer's photos, what failed, and trying that again or dismissing it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from more_itertools import chunked
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from indexer.access.records import Failure, Status
 from indexer.access.viewing import Viewing
-from indexer.catalog import jobs, rankings, tables
+from indexer.catalog import failures, jobs, rankings, standing, tables
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Owed, Stage, Urgency, set_aside
-from indexer.catalog.sql import as_dict
-from indexer.catalog.tables import failures, photos
+from indexer.catalog.sql import AnyRow, as_dict
+from indexer.catalog.tables import photos
+from indexer.errors import NotFound
 from indexer.intake.adding import Intake, find
-from indexer.originals import is_there
+from indexer.originals import find_original, is_there
+
+_CRASHED = "it crashed its worker"
+_PHOTOS_AT_ONCE = 1000
 
 _queue = tables.jobs
 
@@ -29,13 +35,11 @@ class Monitor(Viewing):
             queue = as_dict(connection.execute(owed.group_by("stage")))
             obstacle = connection.scalar(errors.where(_queue.c.attempts == 0).limit(1))
             stuck = self._set_aside(connection)
-            failed = connection.scalar(count.select_from(failures).where(self._failed())) or 0
-            newest = select(failures).where(self._failed()).order_by(failures.c.id.desc())
-            known = [
-                self._failure(row.path, row.cause, row.at, row.name, row.photo_id)
-                for row in connection.execute(
-                    newest.outerjoin(photos).add_columns(photos.c.name).limit(limit)
-                )
+            failed = failures.count_open(connection, self._failed())
+            known = list(map(self._failure, failures.list_open(connection, self._failed(), limit)))
+            damaged = [
+                Failure(self._name(row.path, row.name), row.damage, _time(row.version), row.id)
+                for row in failures.list_damaged(connection, self.viewer, limit)
             ]
             return Status(
                 photos=connection.scalar(listed) or 0,
@@ -47,16 +51,26 @@ class Monitor(Viewing):
                 else "A service is failing.",
                 failed=failed + len(stuck),
                 failures=[*stuck, *known][:limit],
+                damaged=damaged,
             )
 
     def retry(self) -> int:
         """Try again whatever can be, and say how many that is."""
-        retriable = self._failed() & failures.c.retriable
+        with self.catalog.reading() as connection:
+            rows = [row for row in failures.list_open(connection, self._failed()) if row.retriable]
+            hidden = [row.photo_id for row in rows if row.standing == "unreadable"]
+            unread = self.rows(connection, hidden).values()
+        # Nothing is left of these to try. Should a file return, adding it does.
+        gone = {photo.id for photo in unread if not find_original(self.library, photo)}
         with self.catalog.writing() as connection:
             revived = _queue.update().where(self._concerns(), set_aside())
             count = connection.execute(revived.values(attempts=0, holder=None, error=None)).rowcount
-            rows = connection.execute(failures.delete().where(retriable).returning(failures)).all()
-            self._encode_again(connection, [row.photo_id for row in rows if row.photo_id])
+            failures.dismiss(connection, [row.id for row in rows if row.photo_id in gone])
+            again = [row for row in rows if row.photo_id not in gone]
+            failures.forget(connection, [row.id for row in again])
+            theirs = self.rows(connection, [row.photo_id for row in again if row.photo_id])
+            owed = [Owed(row.id, row.owner, row.batch_id) for row in theirs.values()]
+            jobs.owe(connection, Stage.ENCODE, owed, Urgency.IMPORT)
         files: defaultdict[str, list[Path]] = defaultdict(list)
         for row in rows:
             if row.photo_id is None and is_there(row.path):
@@ -67,11 +81,36 @@ class Monitor(Viewing):
         self.library.wake()
         return count + len(rows)
 
+    def dismiss(self, id: str | None = None) -> int:
+        """Take one failed file off the list, or all, and say how many that is."""
+        with self.catalog.writing() as connection:
+            stuck = {each.id: each.photo for each in self._set_aside(connection) if each.id}
+            wanted = stuck.values() if id is None else [stuck.get(id)]
+            crashed = self.rows(connection, filter(None, wanted))
+            for photo in crashed.values():
+                failures.give_up_encoding(connection, photo, _CRASHED)
+            rankings.publish(connection, failures.hide_unread(connection, crashed), Urgency.IMPORT)
+            every = failures.list_open(connection, self._failed())
+            rows = [row for row in every if id in (None, _id(row))]
+            if id and not rows:
+                raise NotFound("There is no such failure.")
+            self._put_away(connection, rows)
+        self.library.wake()
+        return len(rows)
+
+    def _put_away(self, connection: Connection, rows: Sequence[AnyRow]) -> None:
+        """An upload that cannot be shown goes into the trash, or nothing could ever erase it."""
+        unread = (row for row in rows if row.standing == "unreadable")
+        uploads = {row.photo_id for row in unread if not row.stored.is_absolute()}
+        failures.dismiss(connection, [row.id for row in rows if row.photo_id not in uploads])
+        for some in chunked(uploads, _PHOTOS_AT_ONCE):
+            standing.change(connection, some, "trashed", Urgency.IMPORT)
+
     def _concerns(self) -> ColumnElement[bool]:
         return self.owns(_queue.c.owner) | _queue.c.owner.is_(None)
 
     def _failed(self) -> ColumnElement[bool]:
-        return self.owns(failures.c.owner)
+        return self.owns(tables.failures.c.owner)
 
     def _waiting(self, connection: Connection) -> int:
         """Photos without inferred tags, in batches that are still being worked on."""
@@ -85,28 +124,31 @@ class Monitor(Viewing):
     def _set_aside(self, connection: Connection) -> list[Failure]:
         found = []
         for job in connection.execute(select(_queue).where(self._concerns(), set_aside())).all():
-            detail = job.error if job.error and self.viewer is None else "it crashed its worker"
-            cause = f"set aside after {job.attempts} tries: {detail}"
+            detail = job.error if job.error and self.viewer is None else _CRASHED
+            cause, at = f"set aside after {job.attempts} tries: {detail}", _time(job.position)
             of_photo = job.stage in (Stage.ENCODE, Stage.INDEX)
             ids = [int(job.subject)] if of_photo else []
             for photo in connection.execute(select(photos).where(photos.c.id.in_(ids))).all():
-                path = self.library.locate(photo.path)
-                found.append(self._failure(path, cause, job.position / 1e6, photo.name, photo.id))
+                # Only this stage fails for a file's sake. The others' work has to be done.
+                id = f"photo-{photo.id}" if job.stage == Stage.ENCODE else None
+                found.append(Failure(self._name(photo.path, photo.name), cause, at, photo.id, id))
             if not of_photo:
-                work = Path(f"{job.stage} {job.batch_id or ''}".strip())
-                found.append(self._failure(work, cause, job.position / 1e6))
+                found.append(Failure(f"{job.stage} {job.batch_id or ''}".strip(), cause, at, None))
         return found
 
-    def _failure(
-        self, path: Path, cause: str, at: float, name: str | None = None, photo: int | None = None
-    ) -> Failure:
-        file = path if self.viewer is None else name or path.name
-        return Failure(printable(file), cause, datetime.fromtimestamp(at), photo)
+    def _failure(self, row: AnyRow) -> Failure:
+        uploaded = row.stored and not row.stored.is_absolute()
+        name = row.name if uploaded else self._name(row.path.absolute(), row.name or row.path.name)
+        return Failure(name, row.cause, datetime.fromtimestamp(row.at), row.photo_id, _id(row))
 
-    def _encode_again(self, connection: Connection, ids: list[int]) -> None:
-        rows = self.rows(connection, ids).values()
-        hidden = [row.id for row in rows if row.standing == "unreadable"]
-        connection.execute(photos.update().where(photos.c.id.in_(hidden)).values(standing="listed"))
-        rankings.publish(connection, hidden, Urgency.IMPORT)
-        owed = [Owed(row.id, row.owner, row.batch_id) for row in rows]
-        jobs.owe(connection, Stage.ENCODE, owed, Urgency.IMPORT)
+    def _name(self, stored: Path, name: str) -> str:
+        """Paths are the operator's business, and an upload's means nothing to anyone."""
+        return printable(stored if self.viewer is None and stored.is_absolute() else name)
+
+
+def _id(failure: AnyRow) -> str:
+    return f"photo-{failure.photo_id}" if failure.photo_id else f"file-{failure.id}"
+
+
+def _time(tick: int) -> datetime:
+    return datetime.fromtimestamp(tick / 1e6)

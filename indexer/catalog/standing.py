@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from indexer.catalog import models, rankings, statements
+from indexer.catalog import failures, models, rankings, statements
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.catalog.tables import jobs, photos
 
@@ -14,6 +14,8 @@ def change(
     connection: Connection, ids: Collection[int], to: Literal["listed", "trashed"], urgency: Urgency
 ) -> None:
     connection.execute(photos.update().where(photos.c.id.in_(ids)).values(standing=to))
+    if to == "listed":
+        failures.hide_unread(connection, ids)
     statements.settle(connection, ids, urgency)
     statements.owe_ranking(connection, ids, urgency)
     rankings.publish(connection, ids, urgency)

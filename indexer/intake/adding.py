@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,8 +10,9 @@ from pathlib import Path
 from more_itertools import chunked, partition
 from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, failures, tables
+from indexer.catalog import facts, failures, jobs, tables
 from indexer.catalog.batches import Origin
+from indexer.catalog.catching_up import lacking_regions
 from indexer.catalog.failures import Failed, printable
 from indexer.catalog.jobs import Stage, Urgency, set_aside
 from indexer.catalog.sql import select_among
@@ -25,6 +26,7 @@ from indexer.library import Library
 from indexer.names import owner_name
 from indexer.reading.discovery import discover
 from indexer.reading.records import Candidate, Notice, Problem, Skipped, UnreadableFile
+from indexer.terminal import one_line
 
 Found = Candidate | Problem | Notice | Skipped
 
@@ -49,6 +51,11 @@ def find(library: Library, paths: Iterable[Path]) -> Iterator[Found]:
     return discover(paths, exclude=[library.settings.library])
 
 
+def _warn(path: Path, text: str) -> None:
+    """Both may hold anything, and a program's own log may well go to a terminal."""
+    log.warning("%s: %s", one_line(path), one_line(text))
+
+
 class Intake:
     """Registers files, and owes the rest of the work. Warnings and failures go to the log."""
 
@@ -59,6 +66,7 @@ class Intake:
         self._arriving: set[tuple[str, str]] = set()
         # Whether each photo that was registered is new.
         self._photos: dict[int, bool] = {}
+        self._paths: dict[int, Path] = {}
         self._library, self._reference = library, reference
         with library.catalog.reading() as connection:
             self._default_owner = facts.get(connection, "default_owner")
@@ -76,12 +84,14 @@ class Intake:
                 case Problem(path, cause):
                     problems.append(Failed(self._owner, path, cause))
                 case Notice(path, text):
-                    log.warning("%s: %s", path, text)
+                    _warn(path, text)
                 case Skipped():
                     self.tally.skipped += 1
         changed = [each for some in chunked(candidates, 5000) for each in self._changed(some)]
         self.tally.unchanged += len(candidates) - len(changed)
-        self._forget_mended(candidates)
+        self._forget_mended(
+            candidates, {each.path for each in changed} | {p.path for p in problems}
+        )
         self._record(problems)
         return changed
 
@@ -122,8 +132,10 @@ class Intake:
             crashed = self._photos.keys() & map(int, connection.scalars(stuck))
             for row in select_among(connection, select(photos), photos.c.id, crashed):
                 failed.append(Failed(row.owner, row.path, "it crashed its worker", row.id))
+        # An upload of the same bytes may have stood in for the file.
+        failed = [each._replace(path=self._paths[each.photo_id or 0]) for each in failed]
         for each in failed:
-            log.warning("%s: %s", each.path, each.cause)
+            _warn(each.path, each.cause)
         warn_if_unseen(self._library, () if self._reference else self._owners)
         new = sum(self._photos[each.photo_id] for each in failed if each.photo_id)
         return replace(
@@ -140,9 +152,12 @@ class Intake:
             done = registrar.register(
                 [replace(each, owner=heirs.get(each.owner, each.owner)) for each in arrivals]
             )
+            owner = heirs.get(self._owner, self._owner)
+            failures.forget_files(connection, owner, [each.path for each in arrivals])
         self._library.wake()
         self._owners.update(heirs.get(each.owner, each.owner) for each in arrivals)
-        for photo_id, batch_id, new in done:
+        for arrival, (photo_id, batch_id, new) in zip(arrivals, done, strict=True):
+            self._paths.setdefault(photo_id, arrival.path)
             self.tally.added += new
             self.tally.updated += not new
             self.batch_ids.add(batch_id)
@@ -165,13 +180,20 @@ class Intake:
         wanted = list(map(self._signatures, candidates))
         # A photo whose pixels could not be read gets another try.
         failing = select(tables.failures.c.photo_id).where(tables.failures.c.photo_id.is_not(None))
-        query = select(*sources.c["location", "owner", "signature"], photos.c.batch_id)
+        failing = failing.where(tables.failures.c.retriable)
+        query = select(*sources.c["location", "owner", "signature", "photo_id"], photos.c.batch_id)
         query = query.join_from(sources, photos).where(sources.c.photo_id.not_in(failing))
         locations = [location for each in wanted for location, _, _ in each]
         with self._library.catalog.reading() as connection:
             rows = select_among(connection, query, sources.c.location, locations)
-            known = {(location, owner, signature): id for location, owner, signature, id in rows}
-        self.batch_ids.update(known[each[0]] for each in wanted if each[0] in known)
+            known = {(row.location, row.owner, row.signature): row for row in rows}
+            unchanged = [known[each[0]] for each in wanted if each[0] in known]
+            behind = lacking_regions(connection, {row.photo_id for row in unchanged})
+        self.batch_ids.update(row.batch_id for row in unchanged)
+        if behind:
+            with self._library.catalog.writing() as connection:
+                jobs.owe(connection, Stage.ENCODE, behind, Urgency.UPKEEP)
+            self._library.wake()
         return [
             candidate
             for candidate, signatures in zip(candidates, wanted, strict=True)
@@ -198,8 +220,8 @@ class Intake:
             return Failed(self._owner, path, str(error), retriable=retriable)
         except OSError as error:
             return Failed(self._owner, path, error.strerror or str(error), retriable=retriable)
-        for warning in description.warnings:
-            log.warning("%s: %s", path, warning)
+        for remark in description.remarks:
+            _warn(path, remark)
         return Arrival(
             owner=self._owner_of(candidate),
             path=path,
@@ -212,8 +234,8 @@ class Intake:
             reference=self._reference,
         )
 
-    def _forget_mended(self, candidates: Sequence[Candidate]) -> None:
-        """Forget the earlier failures of everything that is tried again, or lies above it."""
+    def _forget_mended(self, candidates: Sequence[Candidate], undecided: Set[Path]) -> None:
+        """Forget the earlier failures of everything that was found in order, or lies above it."""
         with self._library.catalog.reading() as connection:
             earlier = set(
                 connection.scalars(select(tables.failures.c.path).filter_by(photo_id=None))
@@ -223,19 +245,20 @@ class Intake:
             tried |= {each.listing.manifest for each in candidates if each.listing}
             folders = {path.parent for path in tried}
             tried = tried.union(folders, *(folder.parents for folder in folders))
-            with self._library.catalog.writing() as connection:
-                failures.forget_files(connection, self._owner, earlier & tried)
+            if mended := (earlier & tried) - undecided:
+                with self._library.catalog.writing() as connection:
+                    failures.forget_files(connection, self._owner, mended)
 
     def _record(self, failed: Sequence[Failed]) -> None:
         if not failed:
             return
         for each in failed:
-            log.warning("%s: %s", each.path, each.cause)
+            _warn(each.path, each.cause)
         self.tally.failed += failed
         with self._library.catalog.writing() as connection:
             owner = self._heirs(connection).get(self._owner, self._owner)
-            failures.forget_files(connection, owner, {each.path for each in failed})
-            failures.record(connection, [each._replace(owner=owner) for each in failed])
+            earlier = failures.forget_files(connection, owner, {each.path for each in failed})
+            failures.record(connection, [each._replace(owner=owner) for each in failed], earlier)
 
     def _heirs(self, connection: Connection) -> dict[str, str]:
         """The first account takes over the unowned photos, and may be made during an import."""

@@ -136,8 +136,6 @@ class Registrar:
         values = {**_pixels(arrival), "taken": taken, "batch_id": batch_id}
         if photo.path not in [arrival.path, *self._places.other_copies(photo.id, arrival.path)]:
             values |= {"path": arrival.path, "name": arrival.name}
-        if photo.standing == "unreadable":
-            values["standing"] = "listed"
         self._connection.execute(photos.update().filter_by(id=photo.id).values(values))
 
         same_picture = photo.digest == arrival.digest or arrival.overwrite == (

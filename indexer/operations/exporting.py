@@ -46,6 +46,7 @@ class Exported:
             "height": photo.height,
             "batch": photo.batch,
             "shared": photo.shared,
+            "damage": photo.damage,
             "tags": tags,
             "removed": self.tagged.removed,
             "dropped": list(self.dropped),

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -13,12 +14,14 @@ from indexer.catalog import examples, facts, failures, jobs, models, rankings, s
 from indexer.catalog.failures import Failed
 from indexer.catalog.jobs import Claim, Urgency
 from indexer.catalog.sql import AnyRow
-from indexer.catalog.tables import features, photos
+from indexer.catalog.tables import photos
 from indexer.library import Library
 from indexer.originals import find_original, is_there
+from indexer.reading.description import describe
 from indexer.reading.pixels import load_pixels
-from indexer.reading.records import UnreadableFile
-from indexer.thumbnails import SHORTER_SIDE, save_thumbnail, thumbnail_path
+from indexer.reading.records import Candidate, UnreadableFile
+from indexer.terminal import one_line
+from indexer.thumbnails import SHORTER_SIDE, reduced_jpeg, thumbnail_path
 from tagger.encoders.interface import Encoder
 
 PHOTOS_AT_ONCE = 48
@@ -41,6 +44,9 @@ def run(library: Library, claim: Claim) -> None:
         if not isinstance(each, Failed)
     }
     encoded = encoder.encode(list(inputs.values()))
+    # An older library's photos were not looked at for this when they were added.
+    older = [row for row in rows if row.id in inputs and claim.urgency is Urgency.UPKEEP]
+    damaged = {row.id: damage for row in older if (damage := _damage(library, row))}
 
     with library.catalog.writing() as connection:
         if facts.get(connection, "encoder")["name"] != encoder.name:
@@ -49,12 +55,16 @@ def run(library: Library, claim: Claim) -> None:
         done = set(map(int, jobs.finish(connection, claim)))
         current = {id: each for id, each in zip(inputs, encoded, strict=True) if id in done}
         examples.store(connection, encoder.name, current)
-        failures.forget_photos(connection, done)
+        for id in damaged.keys() & done:
+            failures.note_damage(connection, id, damaged[id])
+        forgotten = failures.forget_photos(connection, done)
         if claim.urgency is Urgency.UPKEEP:
             # Nobody asked for this, so a photo whose file is away keeps what it has, unremarked.
             kept = {photo.id for photo in examples.load(connection, encoder.name, done)}
             failed = [each for each in failed if each.photo_id not in kept]
-        _record_failures(connection, [each for each in failed if each.photo_id in done], claim)
+        failed = [each for each in failed if each.photo_id in done]
+        failures.record(connection, failed, forgotten)
+        _update_standing(connection, current.keys(), failed, claim.urgency)
         statements.owe_ranking(connection, current, claim.urgency)
         models.owe_training_if_due(connection, claim.urgency)
 
@@ -69,22 +79,26 @@ def _prepare(library: Library, encoder: Encoder, photo: AnyRow) -> NDArray[Any] 
             raise UnreadableFile("the file has changed since it was added, so add it again")
         image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))
     except UnreadableFile as error:
-        log.info("%s: %s", path, error)
+        log.info("%s: %s", one_line(path if photo.path.is_absolute() else photo.name), error)
         return Failed(photo.owner, path, str(error), photo.id, retriable=True)
     if photo.standing != "reference":
-        save_thumbnail(image, target, "thumbnail")
+        reduced_jpeg(image, target, "thumbnail")
     return encoder.prepare(image)
 
 
-def _record_failures(connection: Connection, failed: list[Failed], claim: Claim) -> None:
-    """A photo that was never readable leaves the results. One that is only missing now stays."""
-    failures.record(connection, failed)
-    broken = [each.photo_id for each in failed if is_there(each.path)]
-    never_read = ~select(features).where(features.c.photo_id == photos.c.id).exists()
-    hidden = connection.scalars(
-        photos.update()
-        .where(photos.c.id.in_(broken), photos.c.standing == "listed", never_read)
-        .values(standing="unreadable")
-        .returning(photos.c.id)
-    )
-    rankings.publish(connection, hidden.all(), claim.urgency)
+def _damage(library: Library, photo: AnyRow) -> str | None:
+    path = find_original(library, photo)
+    try:
+        return describe(Candidate(path)).damage if path else None
+    except UnreadableFile:
+        return None
+
+
+def _update_standing(
+    connection: Connection, read: Collection[int], failed: list[Failed], urgency: Urgency
+) -> None:
+    """A photo that was never readable is left out until it is. One that is only missing stays."""
+    broken = [each.photo_id for each in failed if each.photo_id and is_there(each.path)]
+    changed = [*failures.hide_unread(connection, broken), *failures.show_read(connection, read)]
+    statements.settle(connection, changed, urgency)
+    rankings.publish(connection, changed, urgency)

@@ -17,6 +17,7 @@ from indexer.reading.formats import SIGNATURE_LENGTH, format_of
 from indexer.reading.headers import READ_WHOLE, Header, read_header
 from indexer.reading.records import UnreadableFile
 from indexer.reading.xmp import MAX_XMP_BYTES
+from indexer.terminal import one_line
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ def _blaming(path: Path, file: IO[bytes], format: str) -> Iterator[None]:
         # Seeking to an absurd place is the file's fault, not the drive's.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
-        log.debug("%s: %r", path, error)
+        log.debug("%s", one_line(f"{path}: {error}"))
         cause = f": {CUT_SHORT}" if ends_early(file, format) else ", or a rare kind of one"
         raise UnreadableFile(f"a damaged {format.upper()} file{cause}") from error
 

@@ -7,7 +7,10 @@ from typing import Any, BinaryIO
 
 from indexer.reading.manifests import cells
 
-COLUMNS = "id path owner taken width height batch shared tags suggested removed dropped".split()
+COLUMNS = [
+    *("id", "path", "owner", "taken", "width", "height", "batch", "shared"),
+    *("tags", "suggested", "removed", "dropped", "damage"),
+]
 
 
 def write_csv(rows: Iterable[Mapping[str, Any]], out: BinaryIO) -> None:
@@ -28,5 +31,6 @@ def _cells(row: Mapping[str, Any]) -> list[str]:
         "suggested": cells.join(tag["name"] for tag in row["tags"] if tag["source"] != "owner"),
         "removed": cells.join(row["removed"]),
         "dropped": cells.join(row["dropped"]),
+        "damage": row.get("damage") or "",
     }
     return [cells.defuse(str(values[column])) for column in COLUMNS]

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from indexer.errors import Refused, TagrankError
-from tagrank._cli.common import one_line
+from indexer.terminal import lines, one_line
 from tagrank._cli.logs import set_up_logging
 
 _MODULES = {
@@ -43,7 +43,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TagrankError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {lines(error)}", err=True)
             ctx.exit(2 if isinstance(error, Refused) else 1)
         except BrokenPipeError:
             raise  # Click ends quietly.

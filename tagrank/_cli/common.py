@@ -6,6 +6,8 @@ from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from indexer.terminal import one_line as one_line
+
 if TYPE_CHECKING:
     from indexer.library import Library
 
@@ -31,11 +33,6 @@ def open_library() -> "Library":
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def one_line(text: object) -> str:
-    """A name or a tag that cannot steer the terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text))
 
 
 @contextmanager

@@ -4,8 +4,16 @@ import logging
 import os
 
 from indexer.errors import Refused
+from indexer.terminal import lines
 
 _OURS = ("tagrank", "webui", "indexer", "tagger")
+
+
+class _Plain(logging.Formatter):
+    """Whoever logs, and whatever they quote, it cannot steer the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return lines(super().format(record))
 
 
 def set_up_logging() -> None:
@@ -16,6 +24,7 @@ def set_up_logging() -> None:
     if level not in logging.getLevelNamesMapping():
         raise Refused(f"TAGRANK_LOG_LEVEL must be debug, info, warning or error, not {level!r}.")
     handler = logging.StreamHandler()
+    handler.setFormatter(_Plain())
     if style == "json":
         from pythonjsonlogger.json import JsonFormatter
 
@@ -23,6 +32,6 @@ def set_up_logging() -> None:
         names = {"levelname": "level", "name": "logger"}
         handler.setFormatter(JsonFormatter(fields, rename_fields=names, timestamp=True))
     # Other libraries stay at warnings, since their details can hold addresses and passwords.
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], format="%(message)s", force=True)
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for package in _OURS:
         logging.getLogger(package).setLevel(level)

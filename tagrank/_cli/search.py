@@ -37,6 +37,8 @@ def search(words: tuple[str, ...], possible: bool, sort: "Sort", limit: int, as_
                     _comment(results, limit, possible)
                 if results.hits:
                     click.echo("\n".join(map(_as_json if as_json else _as_text, results.hits)))
+                for photo in (hit.photo for hit in results.hits if hit.photo.damage):
+                    click.echo(f"{one_line(photo.path)} is damaged: {photo.damage}", err=True)
         except QueryError as error:
             if error.position is None:
                 raise
@@ -69,5 +71,6 @@ def _as_json(hit: "Hit") -> str:
             "confidence": hit.confidence,
             "owner": photo.owner,
             "taken": photo.taken.isoformat() if photo.taken else None,
+            "damage": photo.damage,
         }
     )

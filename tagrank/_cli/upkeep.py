@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--retry", is_flag=True, help="First try the failed files again.")
-def status(retry: bool) -> None:
+@click.option("--dismiss", is_flag=True, help="Take the failed files off the list.")
+def status(retry: bool, dismiss: bool) -> None:
     """Show the work owed, and what failed and why."""
     from indexer.access.monitoring import Monitor
 
@@ -25,6 +26,8 @@ def status(retry: bool) -> None:
         monitor = Monitor(library, None)
         if retry and monitor.retry():
             finish_with_progress(library)
+        if dismiss:
+            click.echo(f"{monitor.dismiss():,} dismissed", err=True)
         now = monitor.status(limit=None)
     click.echo(f"{counted(now.photos, 'photo')} in {library.settings.library}")
     if now.queue:
@@ -35,6 +38,10 @@ def status(retry: bool) -> None:
     click.echo(f"{now.failed:,} failed")
     for failure in now.failures:
         click.echo(one_line(f"  {failure.file}: {failure.cause}"))
+    if now.damaged:
+        click.echo(f"{len(now.damaged):,} damaged, and shown only in part")
+    for photo in now.damaged:
+        click.echo(one_line(f"  {photo.file}: {photo.cause}"))
 
 
 @click.command()

@@ -82,6 +82,7 @@ WALK = {
     "POST /api/v1/trash/empty": [({}, 200)],
     "GET /api/v1/status": [({}, 200)],
     "POST /api/v1/status/retry": [({}, 200)],
+    "POST /api/v1/status/dismiss": sending(404, id="file-1") + sending(200),
     "GET /api/v1/account": [({}, 200)],
     "PUT /api/v1/account/password": sending(204, current=PASSWORD, new=PASSWORD),
     "GET /api/v1/tokens": [({}, 200)],

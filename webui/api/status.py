@@ -6,14 +6,19 @@ from indexer.access import records
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import Affected, described, many
 from webui.context import monitor
+from webui.parsing import Text
 
 blueprint = ApiBlueprint("status", "The queue and its failures")
 
 
-class Failure(Schema):
+class Damaged(Schema):
     file = fields.String()
     cause = fields.String()
     photo = fields.Integer(allow_none=True, metadata=described("Its id, if it has one."))
+
+
+class Failure(Damaged):
+    id = fields.String(allow_none=True, metadata=described("To dismiss it by, if it can be."))
     at = fields.Function(
         lambda failure: failure.at.astimezone().isoformat(),
         metadata={"type": "string", "format": "date-time"},
@@ -27,6 +32,11 @@ class Status(Schema):
     obstacle = fields.String(allow_none=True, metadata=described("Why the queue is held up."))
     failed = fields.Integer()
     failures = many(Failure)
+    damaged = many(Damaged, metadata=described("The newest photos that show only in part."))
+
+
+class Dismissal(Schema):
+    id = Text("A failure's id. Without one, all of yours.", load_default=None)
 
 
 @blueprint.route("/status")
@@ -41,3 +51,11 @@ def status() -> records.Status:
 def retry() -> dict[str, int]:
     """Try the failed files again"""
     return {"count": monitor().retry()}
+
+
+@blueprint.route("/status/dismiss", methods=["POST"])
+@blueprint.arguments(Dismissal, as_kwargs=True)
+@blueprint.response(200, Affected)
+def dismiss(id: str | None) -> dict[str, int]:
+    """Take failed files off the list"""
+    return {"count": monitor().dismiss(id)}

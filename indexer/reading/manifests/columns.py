@@ -17,7 +17,7 @@ _NAMES = {
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names.split()}
 _PRECEDENCE = list(_FIELDS)
-_ONLY_EXPORTED = {"id", "name", "width", "height", "batch", "suggested"}
+_ONLY_EXPORTED = {"id", "name", "width", "height", "batch", "suggested", "damage"}
 
 
 @lru_cache(maxsize=256)

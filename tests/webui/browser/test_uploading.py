@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from indexer.access.editing import Editor
 from indexer.intake.adding import Intake, find
+from tests.indexer.reading.files import encoded
 from tests.webui.browser.looking import (
     assert_accessible,
     causing,
@@ -90,3 +91,22 @@ def test_a_failed_file_is_listed_and_goes_through_once_it_is_mended(page, librar
     file.write_bytes(jpeg())
     page.get_by_role("button", name="Retry").click()
     expect(page.locator(".figures dd")).to_have_text(["1", "0", "0"])
+
+
+@causing(404)
+def test_a_cut_photo_is_marked_wherever_it_shows_and_a_failure_can_be_dismissed(page):
+    page.goto("/upload")
+    files = [payload("cut.jpg", jpeg()[:2500]), payload("half.png", encoded("PNG")[:-60])]
+    page.get_by_label("Choose photos").set_input_files(files)
+    page.get_by_role("button", name="Upload 2 photos").click()
+    expect(page.locator("#tally")).to_have_text("1 done · 1 failed")
+    expect(page.locator(".tagged small")).to_contain_text("cut short")
+
+    page.goto("/status")
+    assert_accessible(page)
+    page.get_by_role("button", name="Dismiss half.png").click()
+    expect(page.get_by_text("No file has failed.")).to_be_visible()
+    follow(page.get_by_role("link", name="Open cut.jpg"))
+    expect(page.locator(".viewer .note")).to_contain_text("cut short")
+    search(page, "owner:me")
+    expect(page.locator(".tile")).to_contain_text("Damaged")
