@@ -5,15 +5,23 @@ x-tagrank: &tagrank
   build: .
   restart: unless-stopped
   init: true
+  # Any setting can go into .env, apart from those below, which tie the services together.
+  env_file:
+    - { path: .env, required: false }
   environment:
+    TAGRANK_LIBRARY: /library
+    TAGRANK_CACHE: /cache
+    HF_HOME: /cache/huggingface
     TAGRANK_DATABASE_URL: postgresql://tagrank@postgres/tagrank
     PGPASSWORD: &password ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD=... into .env}
     TAGRANK_BROKER_URL: redis://redis/0
     TAGRANK_SEARCH_URL: http://elasticsearch:9200
-    TAGRANK_SEARCH_INDEX: tagrank
-    TAGRANK_LOG_FORMAT: json
+    TAGRANK_SEARCH_INDEX: ${TAGRANK_SEARCH_INDEX:-tagrank}
+    TAGRANK_LOG_FORMAT: ${TAGRANK_LOG_FORMAT:-json}
     # The first account is made in the browser, with a code from the web service's log.
     TAGRANK_SETUP: "1"
+  group_add:
+    - ${PHOTOS_GROUP:-1000}
   volumes:
     - library:/library
     - cache:/cache
@@ -34,7 +42,10 @@ services:
         - CMD
         - python
         - -c
-        - from urllib.request import urlopen; urlopen("http://127.0.0.1:8000/healthz")
+        # Past any HTTP_PROXY in .env.
+        - >-
+          from urllib.request import ProxyHandler, build_opener;
+          build_opener(ProxyHandler({})).open("http://127.0.0.1:8000/healthz")
       interval: 15s
       start_period: 30s
 
@@ -77,11 +88,16 @@ services:
       discovery.type: single-node
       # Only the other services can reach it.
       xpack.security.enabled: "false"
+      # By default it takes no new index on a disk that is 90% full, however much is free.
+      cluster.routing.allocation.disk.watermark.low: 2gb
+      cluster.routing.allocation.disk.watermark.high: 1gb
+      cluster.routing.allocation.disk.watermark.flood_stage: 500mb
       ES_JAVA_OPTS: -Xms1g -Xmx1g
     volumes:
       - elasticsearch:/usr/share/elasticsearch/data
     healthcheck:
-      test: [CMD, curl, --fail, --silent, "127.0.0.1:9200/_cluster/health?wait_for_status=yellow"]
+      # Not its colour: Tagrank must start beside an index that has no place, to say why.
+      test: [CMD, curl, --fail, --silent, "127.0.0.1:9200/_cluster/health"]
       interval: 10s
       start_period: 2m
 

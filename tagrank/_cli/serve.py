@@ -12,7 +12,10 @@ from tagrank._cli.logs import set_up_logging
 
 @click.command()
 @click.argument(
-    "folders", metavar="[FOLDER]...", nargs=-1, type=click.Path(exists=True, path_type=Path)
+    "folders",
+    metavar="[FOLDER]...",
+    nargs=-1,
+    type=click.Path(exists=True, readable=False, path_type=Path),
 )
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="H")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), metavar="P")
