@@ -75,6 +75,7 @@ class Library:
             self.settings.search_url,
             self.settings.library / "index",
             index=self.index_name,
+            library=self.id,
             api_key=self.settings.search_api_key,
             ca_certs=self.settings.search_ca_certs,
         )

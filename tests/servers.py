@@ -122,7 +122,8 @@ class Server:
 
 
 class OpenSearch(Server):
-    def __init__(self, folder, heap=None):
+    def __init__(self, folder, heap=None, settings=None):
+        self.settings = settings or {}
         self.heap = heap or os.environ.get("TAGRANK_TEST_SEARCH_HEAP", "1g")
         self.home = programs() / "libexec/opensearch"
         super().__init__(folder)
@@ -151,6 +152,7 @@ class OpenSearch(Server):
             "path.data": self.folder / "data",
             "path.logs": self.folder / "logs",
             "cluster.routing.allocation.disk.threshold_enabled": "false",
+            **self.settings,
         }
         return [self.home / "bin/opensearch", *(f"-E{k}={v}" for k, v in settings.items())]
 

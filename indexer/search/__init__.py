@@ -10,6 +10,7 @@ def open_engine(
     folder: Path,
     *,
     index: str = "tagrank",
+    library: str | None = None,
     api_key: str | None = None,
     ca_certs: Path | None = None,
 ) -> SearchEngine:
@@ -18,7 +19,7 @@ def open_engine(
     if url:
         from indexer.search.elastic.engine import ElasticEngine
 
-        return ElasticEngine(url, index, api_key=api_key, ca_certs=ca_certs)
+        return ElasticEngine(url, index, library=library, api_key=api_key, ca_certs=ca_certs)
 
     from indexer.search.embedded.engine import EmbeddedEngine
 

@@ -30,10 +30,16 @@ WINDOW = 5000
 
 class ElasticEngine:
     def __init__(
-        self, url: str, index: str, *, api_key: str | None = None, ca_certs: Path | None = None
+        self,
+        url: str,
+        index: str,
+        *,
+        library: str | None = None,
+        api_key: str | None = None,
+        ca_certs: Path | None = None,
     ) -> None:
         self.server = Server(url, api_key, ca_certs)
-        self.indexes = Indexes(self.server, index)
+        self.indexes = Indexes(self.server, index, library)
 
     def search(self, request: SearchRequest) -> Page:
         after = ordering.read_cursor(request)
@@ -91,7 +97,7 @@ class ElasticEngine:
         return self.indexes.ready()
 
     def ping(self) -> None:
-        self.indexes.behind(self.indexes.live)
+        self.indexes.check()
 
     def drop(self) -> None:
         self.indexes.delete_all()

@@ -18,6 +18,7 @@ from elastic_transport import (
 )
 from elastic_transport.client_utils import url_to_node_config
 
+from indexer import admission
 from indexer.search.interface import IndexMissing, SearchUnavailable
 
 Json = dict[str, Any]
@@ -36,6 +37,7 @@ _STATUSES = {
 }
 # The second is a stored script that has gone.
 _MISSING = {"index_not_found_exception", "resource_not_found_exception"}
+DISK_TOO_FULL = "the server's disk is too full for a new index. Free space, or raise its watermarks"
 
 
 def unavailable(cause: str) -> SearchUnavailable:
@@ -50,6 +52,8 @@ def failure(status: int, error: Any) -> SearchUnavailable:
         error = error.get("caused_by")
     if _MISSING.intersection(kinds):
         return IndexMissing()
+    if "index_create_block_exception" in kinds:
+        return unavailable(DISK_TOO_FULL)
     answer = f"the server answered {status}" + (f" ({kinds[-1]})" if kinds else "")
     return unavailable(_STATUSES.get(status, answer))
 
@@ -67,6 +71,8 @@ class Server:
         seconds: float = READ_SECONDS,
     ) -> Any:
         """The server's answer. A body of bytes is JSON lines."""
+        if admission.arrival() is not None:
+            seconds = min(seconds, READ_SECONDS)  # Somebody is waiting for an answer.
         kind = "x-ndjson" if isinstance(body, bytes) else "json"
         headers = HttpHeaders({"accept": "application/json", "content-type": f"application/{kind}"})
         data = json.dumps(body).encode() if isinstance(body, dict) else body

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from indexer import admission
 from indexer.errors import Refused
 from indexer.search import open_engine
 from indexer.search.interface import IndexMissing, SearchUnavailable
@@ -177,3 +178,12 @@ def test_a_server_that_is_down_or_hangs_is_plainly_unavailable(complaint, monkey
         assert complaint(url) == "Search is unavailable: the server does not answer."
         ours.listen()
         assert complaint(url) == "Search is unavailable: the server takes too long to answer."
+
+
+def test_a_write_that_somebody_waits_for_gives_up_as_soon_as_a_read(monkeypatch):
+    monkeypatch.setattr(server, "READ_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent, admission.request():
+        frozen = server.Server(f"http://127.0.0.1:{silent.getsockname()[1]}", None, None)
+        with pytest.raises(SearchUnavailable, match="takes too long") as raised:
+            frozen.call("POST", "/_bulk", b"", server.WRITE_SECONDS)
+    assert "timeout=0.05" in str(raised.value.__cause__.errors)
