@@ -5,10 +5,11 @@ A failure that was dismissed is kept out of sight, so that meeting it again repo
 
 import time
 from collections.abc import Collection, Iterable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from indexer.catalog.jobs import Stage
@@ -40,11 +41,14 @@ def record(
         connection.execute(failures.insert(), rows)
 
 
-def forget_files(connection: Connection, owner: str, paths: Iterable[Path]) -> list[AnyRow]:
-    """Forget why these files did not get into the catalog."""
-    outside = (failures.c.owner == owner) & failures.c.photo_id.is_(None)
-    chunks = (outside & failures.c.path.in_(some) for some in chunked(paths, 5000))
-    return [row for these in chunks for row in _forget(connection, these)]
+def forget_files(connection: Connection, files: Iterable[tuple[str, Path]]) -> list[AnyRow]:
+    """Forget why these did not get into the catalog. Each is an owner and a path."""
+    forgotten: list[AnyRow] = []
+    for owner, paths in map_reduce(files, itemgetter(0), itemgetter(1)).items():
+        outside = (failures.c.owner == owner) & failures.c.photo_id.is_(None)
+        for some in chunked(paths, 5000):
+            forgotten += _forget(connection, outside & failures.c.path.in_(some))
+    return forgotten
 
 
 def forget_photos(connection: Connection, ids: Collection[int]) -> Sequence[AnyRow]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from more_itertools import chunked, partition
 from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, failures, jobs, tables
+from indexer.catalog import facts, failures, jobs, owners, tables
 from indexer.catalog.batches import Origin
 from indexer.catalog.catching_up import lacking_regions
 from indexer.catalog.failures import Failed, printable
@@ -56,6 +56,10 @@ def _warn(path: Path, text: str) -> None:
     log.warning("%s: %s", one_line(path), one_line(text))
 
 
+def _listed_owner(file: Candidate | Arrival) -> str | None:
+    return file.listing.owner if file.listing else None
+
+
 class Intake:
     """Registers files, and owes the rest of the work. Warnings and failures go to the log."""
 
@@ -81,8 +85,8 @@ class Intake:
             match each:
                 case Candidate():
                     candidates.append(each)
-                case Problem(path, cause):
-                    problems.append(Failed(self._owner, path, cause))
+                case Problem(path, cause, owner):
+                    problems.append(Failed(self._told(owner), path, cause))
                 case Notice(path, text):
                     _warn(path, text)
                 case Skipped():
@@ -148,14 +152,13 @@ class Intake:
     def _store(self, arrivals: Sequence[Arrival]) -> None:
         with self._library.catalog.writing() as connection:
             registrar = Registrar(self._library, connection, Urgency.IMPORT, self._arriving)
-            heirs = self._heirs(connection)
-            done = registrar.register(
-                [replace(each, owner=heirs.get(each.owner, each.owner)) for each in arrivals]
-            )
-            owner = heirs.get(self._owner, self._owner)
-            failures.forget_files(connection, owner, [each.path for each in arrivals])
+            names = self._present_names(connection, {each.owner for each in arrivals})
+            done = registrar.register([replace(each, owner=names[each.owner]) for each in arrivals])
+            files = [(self._told(_listed_owner(each)), each.path) for each in arrivals]
+            told = self._present_names(connection, {owner for owner, _ in files})
+            failures.forget_files(connection, [(told[owner], path) for owner, path in files])
         self._library.wake()
-        self._owners.update(heirs.get(each.owner, each.owner) for each in arrivals)
+        self._owners.update(names.values())
         for arrival, (photo_id, batch_id, new) in zip(arrivals, done, strict=True):
             self._paths.setdefault(photo_id, arrival.path)
             self.tally.added += new
@@ -173,8 +176,14 @@ class Intake:
             }
 
     def _owner_of(self, candidate: Candidate) -> str:
-        owner = (candidate.listing and candidate.listing.owner) or self._owner
+        owner = _listed_owner(candidate) or self._owner
         return self._spellings.of(REFERENCE_PREFIX + owner if self._reference else owner)
+
+    def _told(self, listed_owner: str | None) -> str:
+        """Whose list a failure goes on. A reference collection's owners are no users."""
+        if listed_owner and not self._reference:
+            return self._spellings.of(listed_owner)
+        return self._owner
 
     def _changed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         wanted = list(map(self._signatures, candidates))
@@ -213,13 +222,13 @@ class Intake:
         from indexer.reading.description import describe
 
         path, listing = candidate.path, candidate.listing
-        retriable = not (listing or self._reference)
+        told, retriable = self._told(_listed_owner(candidate)), not (listing or self._reference)
         try:
             description, digest = describe(candidate), digest_of(path)
         except UnreadableFile as error:
-            return Failed(self._owner, path, str(error), retriable=retriable)
+            return Failed(told, path, str(error), retriable=retriable)
         except OSError as error:
-            return Failed(self._owner, path, error.strerror or str(error), retriable=retriable)
+            return Failed(told, path, error.strerror or str(error), retriable=retriable)
         for remark in description.remarks:
             _warn(path, remark)
         return Arrival(
@@ -246,8 +255,11 @@ class Intake:
             folders = {path.parent for path in tried}
             tried = tried.union(folders, *(folder.parents for folder in folders))
             if mended := (earlier & tried) - undecided:
+                files = [(self._owner, path) for path in mended]
+                listed = (each for each in candidates if each.path in mended)
+                files += [(self._told(_listed_owner(each)), each.path) for each in listed]
                 with self._library.catalog.writing() as connection:
-                    failures.forget_files(connection, self._owner, mended)
+                    failures.forget_files(connection, files)
 
     def _record(self, failed: Sequence[Failed]) -> None:
         if not failed:
@@ -256,10 +268,12 @@ class Intake:
             _warn(each.path, each.cause)
         self.tally.failed += failed
         with self._library.catalog.writing() as connection:
-            owner = self._heirs(connection).get(self._owner, self._owner)
-            earlier = failures.forget_files(connection, owner, {each.path for each in failed})
-            failures.record(connection, [each._replace(owner=owner) for each in failed], earlier)
+            names = self._present_names(connection, {each.owner for each in failed})
+            failed = [each._replace(owner=names[each.owner]) for each in failed]
+            earlier = failures.forget_files(connection, {each[:2] for each in failed})
+            failures.record(connection, failed, earlier)
 
-    def _heirs(self, connection: Connection) -> dict[str, str]:
-        """The first account takes over the unowned photos, and may be made during an import."""
-        return {self._default_owner: facts.get(connection, "default_owner")}
+    def _present_names(self, connection: Connection, names: Set[str]) -> dict[str, str]:
+        """An account made during an import may respell a name, or take over the unowned photos."""
+        heirs = {self._default_owner: facts.get(connection, "default_owner")}
+        return {name: owners.enrol(connection, heirs.get(name, name)) for name in names}

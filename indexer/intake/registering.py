@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Table, bindparam, select
 
 from indexer.catalog import batches, consent, jobs, owners, rankings, standing, statements, tables
 from indexer.catalog.batches import Origin
+from indexer.catalog.catching_up import lacking_regions
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import AnyRow, conflicting_insert
@@ -18,6 +19,7 @@ from indexer.catalog.tables import corrections, failures, features, photos
 from indexer.intake.arrivals import Arrival
 from indexer.intake.places import Places
 from indexer.library import Library
+from indexer.terminal import one_line
 from tagger.words.normal_forms import normal_form
 
 _new_photo = photos.insert().returning(photos.c.id)
@@ -62,6 +64,8 @@ class Registrar:
             if ids := [id for id in self._sharing if self._sharing[id] == shared]:
                 consent.share_photos(self._connection, ids, shared, self._urgency)
         jobs.owe(self._connection, Stage.ENCODE, self._to_encode, self._urgency)
+        behind = lacking_regions(self._connection, self._touched)
+        jobs.owe(self._connection, Stage.ENCODE, behind, Urgency.UPKEEP)
         statements.settle(self._connection, self._touched, self._urgency)
         if not any(arrival.reference for arrival in arrivals):
             rankings.publish(self._connection, self._touched, self._urgency)
@@ -143,7 +147,8 @@ class Registrar:
             "resaved",
         )
         if photo.shared_in and not same_picture:
-            log.warning("%s: the picture has changed, so it is no longer shared", arrival.path)
+            path = one_line(arrival.path)
+            log.warning("%s: the picture has changed, so it is no longer shared", path)
             self._sharing[photo.id] = False
 
         same = (photo.digest, photo.batch_id) == (arrival.digest, batch_id)

@@ -108,7 +108,8 @@ class _Search:
             if split_name(path.name)[1] in formats.VIDEO_SUFFIXES:
                 yield Skipped(path)
             elif isinstance(found := self._candidate(folder, path, listing), Problem):
-                yield Problem(path, f"{found.cause} (line {listing.line} of {manifest.name})")
+                cause = f"{found.cause} (line {listing.line} of {manifest.name})"
+                yield Problem(path, cause, listing.owner)
             else:
                 yield found
 

@@ -66,6 +66,8 @@ class Problem:
 
     path: Path
     cause: str
+    # Whose photo it would have been, if a manifest says.
+    owner: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

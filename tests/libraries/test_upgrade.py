@@ -5,18 +5,23 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
+from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
+from indexer.access.monitoring import Monitor
 from indexer.access.searching import Searcher
 from indexer.accounts import Accounts
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.catalog.tables import features, jobs
 from indexer.library import Library
+from indexer.pipeline.waiting import finish_work
 from tests.indexer.sharing.seeing import seen_by
 from tests.libraries.released import first_format
 from tests.scenes import found, typed
 
 # The ids of three uploads, and of their batches. Ann shares the first, and the last is Bob's.
 DOG, STREET, CAT = 2, 3, 4
+# A photo of a folder, which is not in the archive.
+AWAY = 1
 
 
 @pytest.fixture(params=["embedded", "servers"])
@@ -40,6 +45,25 @@ def test_photos_are_encoded_again_and_the_tagger_is_trained_at_leisure(settings)
         assert (len(again), len(waiting)) == (4, 1)
         assert owed(connection, Stage.ENCODE) == again | waiting
         assert list(owed(connection, Stage.TRAIN)) == [""]
+
+
+def test_a_photo_whose_file_is_away_keeps_its_features_and_has_not_failed(settings):
+    def stored(connection, table):
+        return {row.photo_id: row for row in connection.execute(select(table))}
+
+    with first_format(settings) as (connection, tables):
+        before = stored(connection, tables["features"])
+    with Library(settings) as library:
+        library.models.choose_encoder()
+        finish_work(library)
+        with library.catalog.reading() as connection:
+            after = stored(connection, features)
+        assert not Browser(library, "ann").photo(AWAY).photo.path.exists()
+        assert Browser(library, "ann").photo(AWAY).state == "tagged"
+        status = Monitor(library, "ann").status()
+    assert after[DOG].version > before[DOG].version
+    assert (after[AWAY].vector, after[AWAY].version) == (before[AWAY].vector, before[AWAY].version)
+    assert (status.queue, [each.file for each in status.failures]) == ({}, ["broken.jpg"])
 
 
 def test_a_new_library_owes_nothing(settings):

@@ -84,5 +84,10 @@ def test_nor_can_they_through_a_programs_own_log(settings, hostile, caplog, monk
     monkeypatch.setenv("TAGRANK_ENCODER", "classic")
     with tagrank.Library(settings.library) as library:
         library.add(*hostile)
-    assert len(caplog.messages) >= 6
+        shared = save(hostile[0] / "shared.jpg", "cat")
+        manifest = put(hostile[0] / "shared.csv", "path,shared\nshared.jpg,yes\n")
+        library.add(manifest)
+        library.add(save(shared, "cat", take=1))
+    assert "no longer shared" in caplog.text
+    assert len(caplog.messages) >= 7
     assert unprintable("".join(caplog.messages)) == set()

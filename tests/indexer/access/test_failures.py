@@ -10,6 +10,7 @@ from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
 from indexer.access.uploading import Uploader
+from indexer.accounts import Accounts
 from indexer.catalog import jobs, tables
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import NotFound
@@ -17,6 +18,7 @@ from indexer.library import Library
 from indexer.pipeline import encoding
 from indexer.pipeline.waiting import finish_work
 from tests.indexer.reading.files import encoded, put
+from tests.indexer.sharing.seeing import PASSWORD
 from tests.scenes import add, draw, found, id_of, save, typed
 from tests.tagger.encoders.tiny import write_model
 
@@ -95,6 +97,32 @@ def test_only_its_owner_dismisses_a_failure(library):
     assert (Monitor(library, "ben").dismiss(), failing(library, "ana")) == (0, ["holiday.png"])
 
 
+def test_a_listed_file_fails_in_its_owners_sight_alone(either_library, tmp_path):
+    library, rows = either_library, "path,owner\nheadless.png,BEN\nmissing.png,Ben\n"
+    put(tmp_path / "headless.png", HEADLESS)
+    add(library, manifest := put(tmp_path / "list.csv", rows))
+    for name in ("ana", "ben"):
+        Accounts(library).add(name, PASSWORD)
+    for _ in range(2):
+        assert failing(library, "ben") == failing(library) == ["headless.png", "missing.png"]
+        assert failing(library, "ana") == []
+        add(library, manifest)
+    for name in ("headless", "missing"):
+        save(tmp_path / f"{name}.png")
+    add(library, manifest)
+    assert (failing(library), len(found(library, viewer="ben"))) == ([], 2)
+
+
+def test_a_listed_file_whose_drive_is_back_has_not_failed(library, tmp_path):
+    drive = save(tmp_path / "drive/a.jpg").parent
+    add(library, manifest := put(tmp_path / "list.csv", "path,owner\ndrive/a.jpg,ben\n"))
+    away = drive.rename(tmp_path / "away")
+    add(library, manifest)
+    assert failing(library, "ben") == ["a.jpg"]
+    away.rename(drive)
+    assert (add(library, manifest).unchanged, failing(library)) == (1, [])
+
+
 def test_a_dismissed_upload_goes_into_the_trash_and_comes_back_as_a_failure(library):
     id, editor = upload_undecodable(library), Editor(library, None)
     Monitor(library, None).dismiss()
@@ -145,7 +173,8 @@ def test_an_upgrade_finds_the_damage_of_older_photos(library, tmp_path):
     assert damaged(library) == [(1, "it is cut short")]
 
 
-def test_a_drive_that_missed_an_upgrade_loses_nothing_and_catches_up(settings, tmp_path):
+@pytest.mark.parametrize("back_as", ["drive", "elsewhere"])
+def test_a_drive_that_missed_an_upgrade_catches_up(settings, tmp_path, back_as):
     def regions():
         with library.catalog.reading() as connection:
             return connection.scalars(select(tables.features.c.regions)).one()
@@ -156,5 +185,5 @@ def test_a_drive_that_missed_an_upgrade_loses_nothing_and_catches_up(settings, t
         away = drive.rename(tmp_path / "away")
         change_as_an_upgrade_does(library)
         assert (regions(), failing(library), found(library, "Rex")) == (None, [], ["dog.jpg"])
-        assert add(library, away.rename(drive)).unchanged == 1
+        assert add(library, away.rename(tmp_path / back_as)).unchanged == (back_as == "drive")
         assert regions()
