@@ -3,11 +3,16 @@
 import random
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import urllib3
 
 from tests.scenes import draw
+from tests.waiting import eventually
+
+# It only ends a request that hangs. A frozen writer stays frozen until it was answered.
+_PATIENCE_SECONDS = 40
 
 
 @dataclass
@@ -25,14 +30,22 @@ class Client(threading.Thread):
 
     def __init__(self, port, seed):
         super().__init__(daemon=True)
-        self.api, self.random = f"http://127.0.0.1:{port}/api/v1", random.Random(seed)
-        self.photos, self.corrections, self.server_errors = {}, 0, []
+        self.port, self.random = port, random.Random(seed)
+        self.photos, self.corrections, self.error = {}, 0, None
         self.finishing = threading.Event()
 
     def run(self):
-        while not self.finishing.wait(0.2):
-            self.upload()
-            self.correct()
+        try:
+            while not self.finishing.wait(0.2):
+                self.upload()
+                self.correct()
+        except Exception as error:
+            self.error = error
+
+    def await_upload(self):
+        before = len(self.photos)
+        eventually(lambda: self.error or len(self.photos) > before)
+        assert not self.error, repr(self.error)
 
     def upload(self):
         scene, take = f"scene {self.random.randrange(6)}", len(self.photos)
@@ -51,16 +64,26 @@ class Client(threading.Thread):
         self.corrections += 1
 
     def insist(self, route, **body):
-        while True:
-            try:
-                answer = urllib3.request(
-                    "POST", f"{self.api}/{route}", retries=False, timeout=60, **body
-                )
-            except urllib3.exceptions.HTTPError:
-                pass
-            else:
-                if answer.status < 300:
-                    return answer.json()
-                if answer.status != 503:
-                    self.server_errors.append((route, answer.status, answer.data))
-            time.sleep(0.2)
+        return insist(self.port, "POST", route, **body).json()
+
+
+def send(port, method, route, **body):
+    with urllib3.HTTPConnectionPool("127.0.0.1", port, timeout=_PATIENCE_SECONDS) as server:
+        return server.request(method, f"/{route}", retries=False, **body)
+
+
+def insist(port, method, route, **body):
+    """The only refusal that a fault may cause is one that asks to be retried."""
+    deadline = time.monotonic() + 600
+    while time.monotonic() < deadline:
+        with suppress(urllib3.exceptions.HTTPError):
+            answer = send(port, method, f"api/v1/{route}", **body)
+            if answer.status < 300:
+                return answer
+            assert is_put_off(answer), (route, answer.status, answer.data)
+        time.sleep(0.2)
+    raise AssertionError(f"{route} was never acknowledged")
+
+
+def is_put_off(answer):
+    return answer.status == 503 and "Retry-After" in answer.headers

@@ -1,6 +1,6 @@
-"""The fault run: things die while uploads and corrections stream in, and nothing may be lost.
+"""The fault run: things die and freeze, while nothing may be lost and reads must be answered.
 
-python -m tests.faults.run [--faults 50] [--seed 1] [--embedded]
+python -m tests.faults.run [--faults 50] [--seed 1] [--photos 20000] [--embedded]
 """
 
 import argparse
@@ -14,58 +14,66 @@ from pathlib import Path
 from indexer.access.browsing import Browser
 from indexer.access.monitoring import Monitor
 from indexer.access.searching import Searcher
-from indexer.library import Library
 from indexer.operations.health import compare_index
 from indexer.query.tree import And, Batch, Not, Tag, join
 from tagger.words.normal_forms import normal_form
+from tests.faults.archive import SMALLEST
 from tests.faults.client import Client
+from tests.faults.readers import Readers
 from tests.faults.setups import Embedded, Site
 from tests.waiting import eventually
 
 
-def fault_run(kind, faults, seed):
-    """Raises AssertionError if anything was lost. Returns what happened, in words."""
+def fault_run(kind, faults, seed, archive_size=SMALLEST, seconds=1.5):
+    """Raises AssertionError if anything was lost or a read failed. Returns what happened, in words.
+
+    A fault lasts for up to about `seconds`, and so does the calm before it.
+    """
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory(prefix="tagrank-faults-") as name, ExitStack() as stack:
         (folder := Path(name)).chmod(0o755)
-        stack.push(
-            lambda failed, *_: failed and print((folder / "tagrank.log").read_text()[-6000:])
-        )
-        setup = kind(folder, stack, chance)
-        client = Client(setup.port, seed)
-        client.start()
+        (log := folder / "tagrank.log").touch()
+        stack.push(lambda failed, *_: failed and print(log.read_text()[-6000:]))
+        setup = kind(folder, stack, chance, archive_size)
+        client, readers = Client(setup.port, seed), Readers(setup.port)
+        for each in (client, readers):
+            stack.callback(each.finishing.set)
+            each.start()
+        readers.await_answers()
         # Every kind of fault strikes once, before chance takes over.
         names = [*setup.faults, *chance.choices(list(setup.faults), k=faults)][:faults]
-        for fault in names:
-            await_upload(client)
-            time.sleep(chance.uniform(0, 1.5))
-            with setup.faults[fault]():
-                time.sleep(chance.uniform(0, 1.5))
-                if fault in setup.SURVIVABLE:
-                    await_upload(client)
-        await_upload(client)
+        for fault in map(setup.faults.get, names):
+            client.await_upload()
+            time.sleep(chance.uniform(0, seconds))
+            with readers.excusing(fault.takes), fault.strike():
+                time.sleep(chance.uniform(0, seconds * fault.length))
+                # The search server may still be starting after an earlier fault.
+                readers.await_answers(without={*fault.takes, *readers.away & {"search"}})
+                if fault.uploads_go_on:
+                    client.await_upload()
+        client.await_upload()
         client.finishing.set()
         eventually(lambda: not client.is_alive())
         setup.recover()
-        with Library(setup.settings) as library:
-            verify(library, client)
+        verify(setup, client)
+        readers.await_answers()
     return (
-        f"{len(client.photos)} uploads and {client.corrections} corrections came through "
-        f"{len(names)} faults: {dict(Counter(names))}"
+        f"{len(client.photos):,} uploads, {client.corrections:,} corrections and "
+        f"{readers.answered.total():,} reads came through {len(names)} faults: "
+        f"{dict(Counter(names))}. The slowest read took {readers.slowest:.1f} s."
     )
 
 
-def await_upload(client):
-    before = len(client.photos)
-    eventually(lambda: len(client.photos) > before)
-
-
-def verify(library, client):
+def verify(setup, client):
+    library, photos = setup.library, len(client.photos) + setup.archive.size
     monitor, searcher = Monitor(library, None), Searcher(library, None)
-    eventually(lambda: not monitor.status().queue, seconds=120 + 3 * len(client.photos))
+    eventually(
+        lambda: not monitor.status().queue, seconds=120 + 3 * len(client.photos) + photos / 20
+    )
     status = monitor.status()
-    assert client.server_errors == []
-    assert (status.photos, status.failures) == (len(client.photos), [])
+    assert not client.error, repr(client.error)
+    assert (status.photos, status.failures) == (photos, [])
+    setup.archive.verify()
     assert compare_index(library) == set()
     for id, expected in client.photos.items():
         photo = Browser(library, None).photo(id)
@@ -85,6 +93,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--photos", type=int, default=20_000, help="how many a rename concerns")
     parser.add_argument("--embedded", action="store_true")
     options = parser.parse_args()
-    print(fault_run(Embedded if options.embedded else Site, options.faults, options.seed))
+    kind = Embedded if options.embedded else Site
+    print(fault_run(kind, options.faults, options.seed, max(options.photos, SMALLEST)))

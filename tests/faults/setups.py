@@ -5,13 +5,30 @@ import resource
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from indexer.library import Library
 from indexer.settings import Settings
 from tests.conftest import environment
+from tests.faults.archive import Archive
+from tests.faults.client import is_put_off, send
+from tests.freezing import frozen_writer
 from tests.servers import OpenSearch, PostgreSQL, Redis, free_port
 from tests.waiting import eventually
+
+
+class Fault(NamedTuple):
+    # Gives a context manager, which strikes on entry and mends on exit.
+    strike: Callable
+    # The services that reads may need, and that it takes away.
+    takes: tuple[str, ...] = ()
+    uploads_go_on: bool = False
+    # Against the others. A freeze should sometimes outlast a lease.
+    length: int = 1
 
 
 class Process:
@@ -33,9 +50,21 @@ class Process:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
-    def children(self):
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return [int(child) for task in tasks for child in task.read_text().split()]
+    def pool(self):
+        """A worker's children, without the one that only tidies up after them."""
+        found = []
+        for pid in children(self.process.pid):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                found += [pid] * (b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes())
+        return found
+
+
+def children(pid):
+    found = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            found += map(int, (task / "children").read_text().split())
+    return found
 
 
 @contextmanager
@@ -45,14 +74,57 @@ def killed(victim):
     victim.start()
 
 
-class Site:
-    """A fault is a context manager: it strikes on entry, and is mended on exit."""
+@contextmanager
+def frozen(victim):
+    """With its children, as in a paused container."""
+    victim.process.send_signal(signal.SIGSTOP)
+    pids = [victim.process.pid, *children(victim.process.pid)]
+    try:
+        signal_all(pids, signal.SIGSTOP)
+        yield
+    finally:
+        signal_all(pids, signal.SIGCONT)
 
-    # With these down, uploads must still be accepted.
-    SURVIVABLE = ("worker", "worker's child", "redis", "search")
 
-    def __init__(self, folder, stack, random):
-        self.random, self.port = random, free_port()
+def signal_all(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
+class Setup:
+    def start(self, folder, stack, archive_size):
+        self.port, self.log = free_port(), folder / "tagrank.log"
+        self.library = stack.enter_context(Library(self.settings))
+        self.archive = Archive(self.library, archive_size)
+        self.web = self.run(stack, "serve", "--port", self.port)
+
+    def run(self, stack, *arguments):
+        process = Process(self.settings, self.log, *arguments)
+        stack.callback(process.kill)
+        return process
+
+    @contextmanager
+    def writer_frozen(self):
+        def edit(_):
+            return send(self.port, "POST", "api/v1/edits", json={"photos": [1], "add": ["refused"]})
+
+        with frozen_writer(self.settings), ThreadPoolExecutor(8) as pool:
+            assert all(map(is_put_off, pool.map(edit, range(8))))
+            ready = send(self.port, "GET", "readyz")
+            assert (ready.status, ready.json()["catalog"]) == (503, "failing")
+            yield
+
+    def edit_killed(self, *victims):
+        return self.archive.killed_in_an_edit(self.port, self.random, lambda: map(killed, victims))
+
+    def recover(self):
+        pass
+
+
+class Site(Setup):
+    def __init__(self, folder, stack, random, archive_size):
+        self.random = random
         self.search = OpenSearch(folder / "search", heap="512m")
         self.postgresql, self.redis = PostgreSQL(folder / "postgresql"), Redis(folder / "redis")
         servers = [self.search, self.postgresql, self.redis]
@@ -67,24 +139,32 @@ class Site:
             database_url=database,
             broker_url=broker,
         )
-        log = folder / "tagrank.log"
-        self.web = Process(self.settings, log, "serve", "--port", self.port)
-        self.workers = [Process(self.settings, log, "worker", "--concurrency=1") for _ in range(2)]
-        for process in (self.web, *self.workers):
-            stack.callback(process.kill)
+        self.start(folder, stack, archive_size)
+        self.workers = [self.run(stack, "worker", "--concurrency=1") for _ in range(2)]
         self.faults = {
-            "search": self.search_killed,
-            "worker's child": self.child_killed,
-            "redis": self.redis_killed_and_emptied,
-            "worker": lambda: killed(self.random.choice(self.workers)),
-            "web": lambda: killed(self.web),
-            "postgresql": self.postgresql_killed,
+            "frozen search": Fault(
+                lambda: frozen(self.search.wait()), ("search",), uploads_go_on=True
+            ),
+            "frozen writer": Fault(self.writer_frozen),
+            "search": Fault(self.search_killed, ("search",), uploads_go_on=True),
+            "rename": Fault(lambda: self.edit_killed(*self.workers, self.web), ("web",)),
+            "frozen worker": Fault(lambda: frozen(random.choice(self.workers)), length=10),
+            "frozen redis": Fault(lambda: frozen(self.redis), uploads_go_on=True),
+            "frozen postgresql": Fault(
+                lambda: self.postgresql_struck(frozen), ("catalog",), length=10
+            ),
+            "frozen web": Fault(lambda: frozen(self.web), ("web",)),
+            "worker's child": Fault(self.child_killed, uploads_go_on=True),
+            "redis": Fault(self.redis_killed_and_emptied, uploads_go_on=True),
+            "worker": Fault(lambda: killed(random.choice(self.workers)), uploads_go_on=True),
+            "web": Fault(lambda: killed(self.web), ("web",)),
+            "postgresql": Fault(lambda: self.postgresql_struck(killed), ("catalog",)),
         }
 
     @contextmanager
     def child_killed(self):
         worker = self.random.choice(self.workers)
-        os.kill(eventually(worker.children)[0], signal.SIGKILL)
+        os.kill(eventually(worker.pool)[0], signal.SIGKILL)
         yield
 
     @contextmanager
@@ -93,13 +173,11 @@ class Site:
             yield
         self.redis.empty()
 
-    @contextmanager
-    def postgresql_killed(self):
+    def postgresql_struck(self, strike):
         # A worker that starts without its catalog gives up, and a supervisor would start it again.
         for worker in self.workers:
-            eventually(worker.children)
-        with killed(self.postgresql):
-            yield
+            eventually(worker.pool)
+        return strike(self.postgresql)
 
     @contextmanager
     def search_killed(self):
@@ -112,15 +190,17 @@ class Site:
         self.search.wait()
 
 
-class Embedded:
-    SURVIVABLE = ()
-
-    def __init__(self, folder, stack, random):
-        self.port = free_port()
-        self.settings = Settings(folder / "library", encoder="classic")
-        self.web = Process(self.settings, folder / "tagrank.log", "serve", "--port", self.port)
-        stack.callback(self.web.kill)
-        self.faults = {"serve": lambda: killed(self.web), "full disk": self.disk_full}
+class Embedded(Setup):
+    def __init__(self, folder, stack, random, archive_size):
+        self.random, self.settings = random, Settings(folder / "library", encoder="classic")
+        self.start(folder, stack, archive_size)
+        self.faults = {
+            "rename": Fault(lambda: self.edit_killed(self.web), ("web",)),
+            "frozen writer": Fault(self.writer_frozen),
+            "full disk": Fault(self.disk_full),
+            "frozen serve": Fault(lambda: frozen(self.web), ("web",), length=10),
+            "serve": Fault(lambda: killed(self.web), ("web",)),
+        }
 
     @contextmanager
     def disk_full(self):
@@ -129,6 +209,3 @@ class Embedded:
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (4096, unlimited))
         yield
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-
-    def recover(self):
-        pass
