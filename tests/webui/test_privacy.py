@@ -1,7 +1,6 @@
 """Walks every route as a second user and as nobody, who must see nothing of the first user's."""
 
 import io
-from dataclasses import replace
 
 import pytest
 from werkzeug.datastructures import FileStorage
@@ -98,14 +97,9 @@ ARGUMENTS = {"<name>": "ana", "<version>": "any", "<filename>": "logo.svg"} | {
 }
 
 
-on_both_set_ups = pytest.mark.parametrize("settings", ["embedded", "servers"], indirect=True)
-
-
 @pytest.fixture
-def settings(settings, request):
-    if getattr(request, "param", "embedded") == "embedded":
-        return settings
-    return replace(request.getfixturevalue("site_settings"), broker_url=None)
+def library(either_library):
+    return either_library
 
 
 @pytest.fixture
@@ -153,7 +147,6 @@ def test_the_walk_would_notice_a_leak(ana):
     assert set().union(*seen) == set(SECRETS)
 
 
-@on_both_set_ups
 def test_a_second_user_sees_and_changes_nothing(app, library, ana):
     before = belongings(ana)
     for route, answer, status in walk(with_token(app, library, "ben")):
@@ -170,7 +163,6 @@ def test_nobody_is_turned_away_everywhere(client, ana):
     assert belongings(ana) == before
 
 
-@on_both_set_ups
 def test_counts_cover_only_ones_own_photos(app, library, ana):
     ben = with_token(app, library, "ben")
     assert ben.get("/api/v1/search?q=cat").json["total"] == 1
@@ -203,7 +195,6 @@ def test_a_shared_batch_can_be_seen_but_not_changed_until_it_is_taken_back(app, 
     assert ben.get("/api/v1/photos/1/thumbnail").status_code == 404
 
 
-@on_both_set_ups
 def test_single_photos_are_shared_and_withheld(app, library, ana):
     ben = with_token(app, library, "ben")
     assert ana.patch("/api/v1/photos/2", json={"shared": True}).json["shared"]

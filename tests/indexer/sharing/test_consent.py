@@ -29,8 +29,7 @@ def listing(tmp_path):
     return write
 
 
-def test_a_photo_that_joins_a_shared_batch_is_private(either_library, folder):
-    library = either_library
+def test_a_photo_that_joins_a_shared_batch_is_private(library, folder):
     add(library, save(folder / "a.jpg"))
     batch = share_batch_of(library, "a.jpg")
     add(library, save(folder / "b.jpg"))
@@ -41,8 +40,7 @@ def test_a_photo_that_joins_a_shared_batch_is_private(either_library, folder):
     assert Likeness(library, "bob").near([photo_named(library, "a.jpg").id], 5) == {}
 
 
-def test_one_photo_can_be_shared_or_withheld_by_its_owner_alone(either_library, folder):
-    library = either_library
+def test_one_photo_can_be_shared_or_withheld_by_its_owner_alone(library, folder):
     add(library, *(save(folder / f"{name}.jpg") for name in "abc"))
     a, b, c = (photo_named(library, f"{name}.jpg").id for name in "abc")
     Editor(library, "me").share_photos([a], True)
@@ -56,8 +54,8 @@ def test_one_photo_can_be_shared_or_withheld_by_its_owner_alone(either_library, 
 
 
 @pytest.mark.parametrize("others", [[], ["b.jpg"]], ids=["alone", "with another"])
-def test_taking_a_batch_back_reaches_a_photo_that_left_it(either_library, folder, others):
-    library, names = either_library, ["a.jpg", *others]
+def test_taking_a_batch_back_reaches_a_photo_that_left_it(library, folder, others):
+    names = ["a.jpg", *others]
     add(library, *(save(folder / name, taken=MAY) for name in names))
     batch = share_batch_of(library, "a.jpg")
     redate(folder / "a.jpg", "2021-07-02T09:00:00")
@@ -82,8 +80,8 @@ def test_sharing_a_batch_leaves_out_its_trash_and_taking_it_back_does_not(librar
     assert seen_by(library, "bob") == []
 
 
-def test_a_removed_users_photos_are_no_longer_shared(either_library, folder):
-    library, accounts = either_library, Accounts(either_library)
+def test_a_removed_users_photos_are_no_longer_shared(library, folder):
+    accounts = Accounts(library)
     for name in ("bob", "ann"):
         accounts.add(name, PASSWORD)
     add(library, save(folder / "a.jpg"), owner="ann")

@@ -22,8 +22,7 @@ def owners(library):
     return sorted(each.row()["owner"] for each in export(library))
 
 
-def test_the_first_user_gets_the_unowned_photos_beside_her_own(either_library, tmp_path):
-    library = either_library
+def test_the_first_user_gets_the_unowned_photos_beside_her_own(library, tmp_path):
     add(library, a := save(tmp_path / "a.jpg", tags=["Lisbon"]))
     add(library, save(tmp_path / "b.jpg", tags=["lisbon", "Oma"]), owner="ana")
     Accounts(library).add("Ana", PASSWORD)
@@ -34,8 +33,8 @@ def test_the_first_user_gets_the_unowned_photos_beside_her_own(either_library, t
     assert (add(library, a).unchanged, compare_index(library)) == (1, set())
 
 
-def test_a_photo_that_both_owners_have_keeps_all_that_either_said(either_library, tmp_path):
-    library, path = either_library, save(tmp_path / "a.jpg", "dog", tags=["Lisbon"])
+def test_a_photo_that_both_owners_have_keeps_all_that_either_said(library, tmp_path):
+    path = save(tmp_path / "a.jpg", "dog", tags=["Lisbon"])
     add(library, path)
     add(library, path, owner="ana")
     upload(library, None, "dog")
@@ -53,8 +52,8 @@ def test_a_photo_that_both_owners_have_keeps_all_that_either_said(either_library
     assert (seen_by(library, "bob"), ana.trash(), compare_index(library)) == (["a.jpg"], [], set())
 
 
-def test_an_owner_in_another_case_is_the_account(either_library, tmp_path, caplog):
-    library, path = either_library, save(tmp_path / "a.jpg")
+def test_an_owner_in_another_case_is_the_account(library, tmp_path, caplog):
+    path = save(tmp_path / "a.jpg")
     Accounts(library).add("dora", PASSWORD)
     add(library, path, owner="Dora")
     assert found(library, viewer="dora") == ["a.jpg"]

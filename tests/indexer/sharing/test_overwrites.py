@@ -43,8 +43,7 @@ def captioned(image):
 
 
 @pytest.mark.parametrize("taken", [None, MOMENT], ids=["undated", "same moment"])
-def test_an_unrelated_photo_gets_neither_tags_nor_sharing(either_library, tmp_path, taken):
-    library = either_library
+def test_an_unrelated_photo_gets_neither_tags_nor_sharing(library, tmp_path, taken):
     path = shared_cat(library, tmp_path, taken)
     path.unlink()
     write(path, picture("coffee"), taken)

@@ -13,8 +13,7 @@ WORD = "Secret Cove"
 
 
 @pytest.fixture
-def inferred(either_library):
-    library = either_library
+def inferred(library):
     for scene in ("forest", "street", "kitchen"):
         upload(library, "ann", scene)
     examples = [upload(library, "ann", "beach", take, [WORD]) for take in range(3)]
@@ -27,8 +26,8 @@ def inferred(either_library):
     return id
 
 
-def test_typing_the_word_tells_nothing_of_where_it_fits(either_library, inferred):
-    library, bob = either_library, Searcher(either_library, "bob")
+def test_typing_the_word_tells_nothing_of_where_it_fits(library, inferred):
+    bob = Searcher(library, "bob")
     assert found(library, WORD, "bob", possible=True) == ["beach0.jpg", "garden0.jpg"]
     assert found(library, f'Holiday -"{WORD}"', "bob") == ["beach3.jpg"]
     assert [count.count for count in bob.complete("secret")] == [2]
@@ -36,8 +35,7 @@ def test_typing_the_word_tells_nothing_of_where_it_fits(either_library, inferred
     assert [tag.name for tag in Browser(library, "bob").photo(inferred).tags] == ["Holiday"]
 
 
-def test_a_word_that_is_no_longer_common_is_hidden_again(either_library, inferred):
-    library = either_library
+def test_a_word_that_is_no_longer_common_is_hidden_again(library, inferred):
 
     def make_common(names):
         with library.catalog.writing() as connection:

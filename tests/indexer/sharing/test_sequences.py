@@ -11,6 +11,7 @@ from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.accounts import Accounts
 from indexer.intake.adding import Intake, find
+from indexer.library import Library
 from indexer.operations.health import compare_index
 from indexer.pipeline.waiting import finish_work
 from tests.indexer.sharing.seeing import PASSWORD, downloads, redate, seen_by
@@ -167,10 +168,11 @@ def live(library, folder, seed):
     assert compare_index(library) == set()
 
 
-def test_a_photo_is_shared_only_because_its_owner_shared_it(either_library, tmp_path):
-    live(either_library, tmp_path / "photos", seed=0)
+def test_a_photo_is_shared_only_because_its_owner_shared_it(library, tmp_path):
+    live(library, tmp_path / "photos", seed=0)
 
 
 @pytest.mark.parametrize("seed", range(1, 3))
-def test_the_same_in_other_lives(library, tmp_path, seed):
-    live(library, tmp_path / "photos", seed)
+def test_the_same_in_other_lives(settings, tmp_path, seed):
+    with Library(settings) as library:
+        live(library, tmp_path / "photos", seed)
