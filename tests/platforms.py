@@ -24,7 +24,8 @@ SYSTEMS = {
 
 def documented():
     page = (ROOT / "docs/install.md").read_text(encoding="utf-8")
-    _, _, *rows = re.findall(r"^\| ?(.*)\|$", page.split("## Platforms")[1], re.MULTILINE)
+    section = page.split("## Platforms")[1].split("\n## ")[0]
+    _, _, *rows = re.findall(r"^\| ?(.*)\|$", section, re.MULTILINE)
     assert rows
     for row in rows:
         system, processor, pythons, extras, _ = map(str.strip, row.split("|"))
