@@ -14,7 +14,7 @@ from kombu.exceptions import OperationalError
 from indexer.errors import Unavailable
 
 TASK = "tagrank.work"
-_TIMEOUT_SECONDS = 2
+TIMEOUT_SECONDS = 2
 # More would wake nobody sooner. Letting them expire instead would need the clocks to agree.
 MAX_MESSAGES = 64
 
@@ -37,8 +37,10 @@ class Broker:
             broker_connection_max_retries=None,
             broker_channel_error_retry=True,
             broker_transport_options={
-                "socket_timeout": _TIMEOUT_SECONDS,
-                "socket_connect_timeout": _TIMEOUT_SECONDS,
+                "socket_timeout": TIMEOUT_SECONDS,
+                "socket_connect_timeout": TIMEOUT_SECONDS,
+                # An acknowledgement that timed out would keep its place in the prefetch for good.
+                "ack_emulation": False,
             },
         )
         self._quiet_until = 0.0
@@ -52,7 +54,7 @@ class Broker:
                 if self._waiting(connection) < MAX_MESSAGES:
                     self.app.send_task(TASK, connection=connection)
         except (Unavailable, OperationalError) as error:
-            self._quiet_until = time.monotonic() + _TIMEOUT_SECONDS
+            self._quiet_until = time.monotonic() + TIMEOUT_SECONDS
             log.warning("%s The work is kept for later.", error)
 
     def ping(self) -> None:
