@@ -40,6 +40,8 @@ _SIGHT_SECONDS = 60.0
 # An import shows its results so far whenever it has encoded for this many times as long as that
 # took last, so that showing them costs a tenth of its time.
 _ENCODING_SHARE = 9
+# A long edit gives way to uploads, but for no more steps than this, since they may never let up.
+_EDIT_GIVES_WAY = 8
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +58,7 @@ class Worker:
         self._showing_took = 0.0
         self._encode_until = 0.0
         self._sighted_until = 0.0
+        self._edit_gave_way = 0
 
     def step_or_warn(self) -> bool:
         """For a worker that outlasts any obstacle. It names each one once a minute at most."""
@@ -104,7 +107,11 @@ class Worker:
             encode_first = urgency is Urgency.WAITED_FOR or not showing
             return urgency, not (stage is Stage.ENCODE and encode_first)
 
-        return min(choices, key=precedence, default=None)
+        first, edit = min(choices, key=precedence, default=None), (Stage.EDIT, Urgency.WAITED_FOR)
+        if edit in choices:
+            first = edit if self._edit_gave_way >= _EDIT_GIVES_WAY else first
+            self._edit_gave_way = 0 if first == edit else self._edit_gave_way + 1
+        return first
 
     def _run(self, claim: Claim) -> None:
         catalog = self._library.catalog

@@ -120,6 +120,15 @@ def test_long_edits_take_turns_and_hold_up_no_upload(library):
         Editor(library, "bob").progress(ann)
 
 
+def test_uploads_that_never_let_up_do_not_starve_a_long_edit(library):
+    editor, worker, ids = Editor(library, None), Worker(library), dogs(library)
+    editor.rename("Rx", "Rex")
+    for take in range(30):
+        upload(library, None, "cat", take)
+        worker.step()
+    assert tags(library, ids) == ["Rex"] * 6
+
+
 def test_a_backup_takes_an_unfinished_edit_along(settings, either_library, tmp_path):
     with Library(replace(settings, library=tmp_path / "first")) as first:
         ids, edit = dogs(first), Editor(first, None).rename("Rx", "Rex")
