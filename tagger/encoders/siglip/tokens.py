@@ -1,5 +1,6 @@
 """From words to the text tower's input."""
 
+import re
 import string
 
 import numpy as np
@@ -8,11 +9,13 @@ from sentencepiece import SentencePieceProcessor
 from tagger.arrays import Floats
 from tagger.encoders.siglip.checkpoint import Checkpoint
 
+_ARTICLE = re.compile(r"^(an?|the) +(?=\S)")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def prompt(word: str) -> str:
-    return f"a photo of {word.lower()}."
+    """The article is there whatever the grammar. Without it, things are matched much worse."""
+    return f"a photo of a {_ARTICLE.sub('', word.lower())}."
 
 
 class Tokenizer:
