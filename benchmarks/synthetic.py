@@ -19,12 +19,13 @@ from indexer.library import Library
 from indexer.pipeline import encoding
 from indexer.pipeline.waiting import finish_work
 from indexer.reading.records import Description, Keyword
-from tagger.arrays import Floats
+from tagger import regions
 from tagger.encoders.interface import Encoded
 from tagger.kernels import unit
 from tagger.words.vocabulary import built_in_words
 
 _TAGGED_SHARE = 0.5
+_REGIONS = 71
 
 
 class World:
@@ -59,13 +60,13 @@ class World:
                     examples.store(
                         connection,
                         self._encoder.name,
-                        {i: Encoded(by_id.pop(i)) for i in claim.ids},
+                        {id: by_id.pop(id) for id in claim.ids},
                     )
                     statements.owe_ranking(connection, claim.ids, Urgency.IMPORT)
                     models.owe_training_if_due(connection, Urgency.IMPORT)
         finish_work(self._library)
 
-    def _photo(self, number: int) -> tuple[Arrival, Floats]:
+    def _photo(self, number: int) -> tuple[Arrival, Encoded]:
         batch = number // self._batch_size
         theme, own = np.random.default_rng([1, batch]), np.random.default_rng([2, number])
         shown = [
@@ -86,4 +87,9 @@ class World:
             description=Description(400, 300, "image/jpeg", taken, keywords),
             fallback=Origin("", ""),
         )
-        return arrival, vector
+        parts = (
+            vector
+            + self._looks[own.choice(shown, _REGIONS)]
+            + own.normal(size=(_REGIONS, len(vector))) / 30
+        )
+        return arrival, Encoded(vector, regions.pack(unit(parts)))

@@ -1,7 +1,7 @@
 """What people said about some photos, as matrices. It is all that the models learn from."""
 
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -39,18 +39,22 @@ class InvertedFile:
             np.array([bool(photo.typed) for photo in photos]),
         )
 
+    def kept_to(self, owners: Sequence[str]) -> Self:
+        """With each tag counted only on the photos of its owner, where it has one."""
+
+        def kept(matrix: sparse.csc_array) -> sparse.csc_array:
+            cells = matrix.tocoo()
+            own = [owners[t] in ("", self.owners[p]) for p, t in zip(*cells.coords, strict=True)]
+            return sparse.csc_array(
+                (cells.data[own], (cells.row[own], cells.col[own])), cells.shape
+            )
+
+        return replace(self, typed=kept(self.typed), removed=kept(self.removed))
+
     @property
     def counts(self) -> Integers:
         """(T,): on how many photos each tag was typed."""
         return np.diff(self.typed.indptr)
-
-    def columns(self, keys: Iterable[str]) -> Integers:
-        """Each key's column, or -1."""
-        return np.array([self._columns.get(key, -1) for key in keys], int)
-
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {key: column for column, key in enumerate(self.keys)}
 
     def typed_on(self, column: int) -> Integers:
         return _rows(self.typed, column)
@@ -75,8 +79,8 @@ def tag_matrix(tag_sets: Sequence[Set[str]], keys: Sequence[str]) -> sparse.csc_
         for key in tags:
             if key in rows:
                 rows[key].append(row)
-    indices = np.array([row for each in rows.values() for row in each], np.int32)
-    starts = np.cumsum([0, *map(len, rows.values())], dtype=np.int32)
+    indices = np.array([row for key in keys for row in rows[key]], np.int32)
+    starts = np.cumsum([0, *(len(rows[key]) for key in keys)], dtype=np.int32)
     ones = np.ones(len(indices), np.float32)
     return sparse.csc_array((ones, indices, starts), (len(tag_sets), len(keys)))
 

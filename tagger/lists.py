@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tagger.arrays import Floats, Integers
+from tagger.batch.graphs import batch_lexicons
 from tagger.photos import Photo
-from tagger.ranking import CONFIDENT, MAX_TAGS, RankedTag, Ranking, Source
-from tagger.scores import SOURCES, Columns, Scores
+from tagger.ranking import CONFIDENT, MAX_TAGS, Ranking, priority
+from tagger.scores import Columns, Scores
 
 DEPTH = 100
 # The length of each stage's own list.
@@ -20,37 +21,40 @@ class StageScores(NamedTuple):
     """Each is (m, K). The index keeps their leading tags beside the final list."""
 
     afsvm: Floats
-    refined: Floats
     personal: Floats
 
 
 def to_lists(
-    photos: Sequence[Photo], columns: Columns, scores: Scores, priority: Floats, stages: StageScores
+    photos: Sequence[Photo], columns: Columns, scores: Scores, interest: Floats, stages: StageScores
 ) -> list[Ranking]:
-    """Each photo's list, in order of `priority` (m, K). Typed tags are always on it."""
+    """Each photo's list, given its owner's `interest` (m, K). Typed tags are always on it."""
 
     def named(chosen: Integers) -> list[str]:
         return [columns.keys[column] for column in chosen.tolist()]
 
+    lexicons = batch_lexicons(photos)
     rankings = []
     for row, photo in enumerate(photos):
         typed = columns.of(sorted(photo.typed))
-        confidence, order = scores.confidence[row], priority[row]
-        # A search must find a confident tag, however little its owner cares for the word.
-        claims = order + order.max(initial=0) * (confidence >= CONFIDENT)
+        confidence = scores.confidence[row]
+        order = priority(confidence, interest[row])
+        # What is likely stays on the list, however little its owner cares for the word.
+        claims = confidence * interest[row] ** 0.5 + (confidence >= CONFIDENT)
         claims[confidence <= _NEGLIGIBLE] = claims[typed] = 0
         inferred = _best(claims, max(DEPTH - len(typed), DEPTH // 4))
         listed = np.concatenate([typed, inferred])[:MAX_TAGS]
         listed = listed[np.argsort(-order[listed], kind="stable")]
-        keys, codes = named(listed), scores.source[row, listed].tolist()
-        sources: list[Source] = [
-            "owner" if k in photo.typed else SOURCES[c] for k, c in zip(keys, codes, strict=True)
+        tags = [
+            scores.tag(row, column, columns.keys[column], weight)
+            for column, weight in zip(listed.tolist(), interest[row, listed].tolist(), strict=True)
         ]
-        origins = zip(scores.from_photo[row, listed].tolist(), sources, strict=True)
-        from_photos = [id if source == "batch" else None for id, source in origins]
-        afsvm, refined, personal = (_best(each[row], LEADING) for each in stages)
-        tags = list(map(RankedTag, keys, confidence[listed].tolist(), sources, from_photos))
+        tags = [
+            t._replace(source="owner", from_photo=None) if t.key in photo.typed else t for t in tags
+        ]
+        afsvm, personal = (_best(each[row], LEADING) for each in stages)
         probabilities = dict(zip(named(afsvm), stages.afsvm[row, afsvm].tolist(), strict=True))
+        lexicon = columns.of(lexicons[photo.batch])
+        refined = lexicon[_best(confidence[lexicon], LEADING)]
         rankings.append(Ranking(tags, probabilities, named(refined), named(personal)))
     return rankings
 

@@ -1,31 +1,35 @@
 """The default pipeline, from features to ranked tags. docs/tagging.md describes its stages."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 from typing import BinaryIO, Self
 
 import numpy as np
+from more_itertools import map_reduce
 
-from tagger import storage
-from tagger.arrays import Floats
-from tagger.batch.graphs import refine_batches
+from tagger.arrays import Floats, Integers
+from tagger.batch.graphs import Refiner
 from tagger.encoders.interface import TextTower
-from tagger.inverted_file import InvertedFile, features_of, tag_matrix
+from tagger.inverted_file import InvertedFile
 from tagger.lists import StageScores, to_lists
+from tagger.model import Model
 from tagger.personal.community import Community
 from tagger.personal.interest import Interest
 from tagger.personal.own_tags import with_own_tags
-from tagger.personal.personalize import PRIOR_WEIGHTS, personalize
+from tagger.personal.personalize import personalize
 from tagger.personal.teaching import Teacher, possible
 from tagger.photos import Photo
-from tagger.ranking import Ranking
+from tagger.ranking import RankedTag, Ranking
 from tagger.scores import Columns, Scores
-from tagger.similarity import Similarity, same_kind
+from tagger.similarity import same_kind
 from tagger.storage import StaleModel
-from tagger.visual.recognition import Learned, Recognized, recognize
-from tagger.words.kinds import Interpreter, Language, TextInterpreter
-from tagger.words.normal_forms import is_content
+from tagger.visual.recognition import Recognized, recognize
+from tagger.words.kinds import Interpreter, TextInterpreter
+from tagger.words.lexicon import respelled, without_twins
+from tagger.words.phrases import Phrase
+from tagger.words.restraint import may_infer
+from tagger.words.vocabulary import twins
 
 __all__ = ["MAX_HISTORY", "MAX_TRAINING_PHOTOS", "STAGES", "TRAINED_STAGES", "StaleModel", "Tagger"]
 
@@ -33,21 +37,7 @@ MAX_TRAINING_PHOTOS = 6000
 MAX_HISTORY = 5000
 # What can be left out, to measure each one's share.
 TRAINED_STAGES = ("text", "afsvm", "ridge")
-STAGES = (*TRAINED_STAGES, "examples", "spreading", "refinement", "personalization")
-# Raise this when a stored model's arrays change, in layout or in meaning.
-_FORMAT = 3
-_PREVALENCE_SAMPLE = 600
-
-
-@dataclass(frozen=True)
-class _Model:
-    built_in: list[str]
-    language: Language | None
-    likeness: Similarity
-    learned: Learned | None
-    private: list[str]  # learned tags that are suggested only to the owners who use them
-    prevalence: Floats  # the share of photos that show each built-in word, then each other tag
-    without: list[str]
+STAGES = (*TRAINED_STAGES, "personalization", "spreading", "examples", "refinement")
 
 
 class Tagger:
@@ -57,24 +47,14 @@ class Tagger:
     typed or removed tags.
     """
 
-    def __init__(self, model: _Model, text: TextTower | None) -> None:
-        self._model, self._text, self._without = model, text, frozenset(model.without)
-        self._interpreter = _interpreter(model.language, text)
-        if list(self._interpreter.built_in) != model.built_in:
-            raise StaleModel("the model has another vocabulary")
-        said = model.learned.inverted if model.learned else None
-        self._community = Community(said) if said else None
-        learned = dict(zip(said.keys, said.counts.tolist(), strict=True)) if said else {}
-        uses = dict.fromkeys(model.built_in, 0) | learned
-        self._columns = {key: column for column, key in enumerate(uses)}
-        self._learned = {key: self._columns[key] for key in learned}
-        self._learned_columns = np.array(list(self._learned.values()), int)
-        opaque = model.learned.kinds.opaque if model.learned else np.zeros(0, bool)
-        self._opaque_columns = self._learned_columns[opaque]
-        self._private = np.isin(np.arange(len(uses)), [self._columns[k] for k in model.private])
-        self._teacher = Teacher(self._interpreter, model.likeness, uses, self._without)
-        counts = np.array(list(uses.values()))
-        self._interest = Interest(len(model.built_in), ~self._private, model.prevalence, counts)
+    def __init__(self, model: Model, interpreter: Interpreter) -> None:
+        self._model, self._interpreter, learned = model, interpreter, model.learned
+        self._lexicon = lexicon = model.lexicon()
+        self._community = Community(learned.inverted, learned.owners) if learned else None
+        # A word that is not learned has the tag -1, and so the last of these.
+        self._uses = np.append(learned.inverted.counts if learned else [], 0)[lexicon.tags]
+        self._opaque = np.append(learned.kinds.opaque if learned else [], 0)[lexicon.tags]
+        self._interest = Interest(lexicon.built_in, model.prevalence, self._uses[: lexicon.shared])
 
     @classmethod
     def train(
@@ -86,30 +66,24 @@ class Tagger:
         without: Set[str] = frozenset(),
     ) -> Self:
         """Learn from a library's photos. The `shared` tags may be suggested to any owner."""
-        language = Language.fit(text) if text and "text" not in without else None
-        interpreter = _interpreter(language, text)
-        learned = Learned.fit(photos, interpreter, names, without)
-        built_in = list(interpreter.built_in)
-        others = [key for key in (learned.inverted.keys if learned else ()) if key not in built_in]
-        private = [key for key in others if key not in shared]
-        sample = photos[:: len(photos) // _PREVALENCE_SAMPLE + 1]
-        seen = recognize(sample, built_in + others, interpreter, learned).confidence
-        likeness = Similarity.fit(features_of(photos), guess=text is not None)
-        model = _Model(
-            built_in, language, likeness, learned, private, seen.mean(axis=0), sorted(without)
-        )
-        return cls(model, text)
+        interpreter = _interpreter(text, without)
+        return cls(Model.fit(photos, interpreter, names, shared, without), interpreter)
 
     def skipping(self, stages: Set[str]) -> Self:
         """The same model, less some of the stages that are not `TRAINED_STAGES`."""
-        return type(self)(replace(self._model, without=sorted(self._without | stages)), self._text)
+        without = sorted({*self._model.without, *stages})
+        return type(self)(replace(self._model, without=without), self._interpreter)
 
     def save(self, file: BinaryIO) -> None:
-        storage.write(file, self._model, _FORMAT)
+        self._model.write(file)
 
     @classmethod
     def load(cls, file: BinaryIO, text: TextTower | None) -> Self:
-        return cls(storage.read(file, _Model, _FORMAT), text)
+        model = Model.read(file)
+        interpreter = _interpreter(text, set(model.without))
+        if list(interpreter.built_in) != model.built_in:
+            raise StaleModel("the model has another vocabulary")
+        return cls(model, interpreter)
 
     def rank(
         self,
@@ -120,107 +94,130 @@ class Tagger:
         """A ranking for each photo. Give whole batches, and their owners' histories."""
         if not photos:
             return []
-        seen = recognize(photos, list(self._columns), self._interpreter, self._model.learned)
+        rows_of = map_reduce(range(len(photos)), lambda row: photos[row].owner)
+        words = self._lexicon.open_to(rows_of)
+        seen = self._recognize(photos, words)
         votes = self._community.votes(photos) if self._community else np.zeros((len(photos), 0))
-        rows_of = defaultdict(list)
-        for row, photo in enumerate(photos):
-            rows_of[photo.owner].append(row)
         rankings: dict[int, Ranking] = {}
         for owner, rows in rows_of.items():
-            own = [photos[row] for row in rows]
+            own, open_to = [photos[row] for row in rows], self._lexicon.open_to([owner])
             history = _merged(histories.get(owner, ()), own)
-            theirs = Recognized(seen.confidence[rows], seen.afsvm[rows])
-            ranked = self._rank_owner(own, theirs, votes[rows], history, names)
-            rankings.update(zip(rows, ranked, strict=True))
+            cells = np.ix_(np.array(rows), np.searchsorted(words, open_to))
+            theirs = Recognized(seen.confidence[cells], seen.afsvm[cells])
+            plain, past = (list(map(without_twins, each)) for each in (own, history))
+            ranked = self._rank_owner(plain, open_to, theirs, votes[rows], past, names)
+            uses = Counter(key for photo in history for key in photo.typed)
+            for row, ranking in zip(rows, ranked, strict=True):
+                rankings[row] = respelled(ranking, photos[row], uses)
         return [rankings[row] for row in range(len(photos))]
-
-    def confidences(
-        self, key: str, photos: Sequence[Photo], history: Sequence[Photo], names: Mapping[str, str]
-    ) -> Floats:
-        """One tag's confidence on an owner's photos: `rank`, less the stages that need all tags."""
-        if not photos or not is_content(key):
-            return np.zeros(len(photos), np.float32)
-        seen = np.zeros((len(photos), 1), np.float32)
-        if key in self._columns:
-            seen = recognize(photos, [key], self._interpreter, self._model.learned).confidence
-        # An untagged photo says nothing, and stands in for a history that is empty.
-        blank = Photo(-1, photos[0].owner, -1, photos[0].features)
-        examples = InvertedFile.of(history or [blank], [key])
-        taught = self._teacher.teach(photos, Scores.visual(seen), 0 * seen, examples, names)
-        return taught.confidence[:, 0]
-
-    def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
-        """A unit vector for any text, and the confidences that photos' cosines to it stand for."""
-        return self._interpreter.describe(phrase)
-
-    def similarity(self, features: Floats, others: Floats) -> Floats:
-        """(n,): the confidence that each of `others` (n, d) is similar to a photo (d,)."""
-        likeness = self._model.likeness
-        return same_kind(likeness.distinctive(others) @ likeness.distinctive(features[None])[0])
-
-    def important_tags(self, history: Sequence[Photo]) -> list[str]:
-        """An owner's words, with those that they return to batch after batch first."""
-        photos = Counter(key for photo in history for key in photo.typed)
-        batches = Counter(key for key, _ in {(k, p.batch) for p in history for k in p.typed})
-        return sorted(filter(is_content, photos), key=lambda k: (-batches[k], -photos[k], k))
 
     def _rank_owner(
         self,
         photos: Sequence[Photo],
+        words: Integers,
         seen: Recognized,
         votes: Floats,
         history: Sequence[Photo],
         names: Mapping[str, str],
     ) -> list[Ranking]:
+        """The stages that follow recognition, for the lexicon's `words` that are open to them."""
+        known, tags, without = (
+            self._lexicon.keys(words),
+            self._lexicon.tags[words],
+            self._model.without,
+        )
         used = {key for photo in history for key in photo.typed}
         removed = {key for photo in history for key in photo.removed}
-        columns = Columns([*self._columns, *sorted(used | removed)])
-        scores = Scores.visual(columns.padded(seen.confidence))
-        afsvm = columns.padded(seen.afsvm) * ("afsvm" not in self._without)
-        personal = np.zeros_like(afsvm)
-        personal[:, self._learned_columns] = PRIOR_WEIGHTS[1] * votes
-
-        keys = sorted(filter(is_content, used | (removed & self._columns.keys())))
+        columns = Columns([*known, *sorted(used | removed)])
+        scores, tags = Scores.visual(columns.padded(seen.confidence)), columns.padded(tags, -1)
+        keys = sorted(filter(may_infer, used | removed.intersection(known)))
         # A lone photo has no other to teach, or to learn from.
-        if keys and len({photo.id for photo in (*photos, *history)}) > 1:
-            own = columns.of(keys)
-            if used and "personalization" not in self._without:
-                words = list(dict.fromkeys([*self._learned, *keys]))
-                preferred = personalize(photos, votes, history, words, self._community)
-                personal[:, columns.of(words)] = preferred
-                opaque = np.isin(range(len(columns)), np.setdiff1d(self._opaque_columns, own))
-                scores = scores.raised(possible(personal) * opaque, "personal")
-            examples = InvertedFile.of(history, keys)
-            taught = self._teacher.teach(
-                photos, scores.take(own), personal[:, own], examples, names
-            )
+        own = columns.of(keys if len({photo.id for photo in (*photos, *history)}) > 1 else ())
+        habits = history if "personalization" not in without else ()
+
+        personal = personalize(photos, votes, habits, columns, own, tags, self._community)
+        borrowed = columns.padded(self._opaque[words]) * ~np.isin(range(len(columns)), own)
+        scores = scores.raised(
+            possible(personal) * borrowed * bool(len(own) and habits), "personal"
+        )
+
+        if len(own):
+            taught = self._teach(photos, scores.take(own), personal[:, own], history, keys, names)
             scores = scores.put(own, taught)
+        confidence = with_own_tags(scores.confidence, photos, columns, self._lexicon.built_in)
+        scores = replace(scores, confidence=confidence)
 
-        allowed = ~np.pad(self._private, (0, len(columns) - len(self._private)))
-        allowed[columns.of(used)] = True
-        built_in = len(self._model.built_in)
-        confidence = with_own_tags(scores.confidence * allowed, photos, columns, built_in)
-        proximity = self._community.proximity if self._community else lambda keys: np.eye(len(keys))
-        strength = float("refinement" not in self._without)
-        refined = refine_batches(
-            confidence, photos, columns, self._model.likeness, proximity, strength
+        kept = ~columns.marked([photo.removed for photo in photos])
+        stages = StageScores(
+            columns.padded(seen.afsvm) * kept * ("afsvm" not in without), personal * kept
         )
-        typed = tag_matrix([photo.typed for photo in photos], columns.keys).toarray() > 0
-        kept = allowed & (tag_matrix([p.removed for p in photos], columns.keys).toarray() == 0)
-        confidence = np.where(typed, confidence, np.maximum(confidence, refined)) * kept
-        stages = StageScores(afsvm * kept, refined * kept, personal * kept)
-        priority = self._interest.priority(
-            photos,
-            columns,
-            np.where(stages.refined > 0, stages.refined, confidence),
-            stages.personal,
-            () if "personalization" in self._without else history,
+        interest = self._interest.of(photos, columns, stages.personal, habits)
+        return to_lists(photos, columns, scores, interest, stages)
+
+    def retag(
+        self, key: str, photos: Sequence[Photo], history: Sequence[Photo], names: Mapping[str, str]
+    ) -> list[RankedTag]:
+        """One tag on an owner's photos: `rank`, less the stages that need all tags."""
+        scores = Scores.visual(np.zeros((len(photos), 1), np.float32))
+        if photos and may_infer(key):
+            words, plain = self._lexicon.open_to([photos[0].owner]), twins(key)[0]
+            if len(word := words[[each == plain for each in self._lexicon.keys(words)]]):
+                scores = Scores.visual(self._recognize(photos, word).confidence)
+            # An untagged photo says nothing, and stands in for a history that is empty.
+            blank = Photo(-1, photos[0].owner, -1, photos[0].features)
+            own, past = (list(map(without_twins, each)) for each in (photos, history or [blank]))
+            scores = self._teach(own, scores, 0 * scores.confidence, past, [plain], names)
+        return [scores.tag(row, 0, key) for row in range(len(photos))]
+
+    def phrase(self, text: str, parts: Sequence[str] = ()) -> Phrase:
+        """Any text to search by. If it is made of built-in words, those are its `parts`."""
+        if not isinstance(self._interpreter, TextInterpreter):
+            raise ValueError("these features have no text tower")
+        return Phrase(self._interpreter.match, text, parts)
+
+    def similarity(self, features: Floats, others: Floats) -> Floats:
+        """(n,): the confidence that each of `others` (n, d) is similar to a photo (d,)."""
+        distinctive = self._model.similarity.distinctive
+        return same_kind(distinctive(others) @ distinctive(features[None])[0])
+
+    def important_tags(self, history: Sequence[Photo]) -> list[str]:
+        """An owner's words, with those that they return to batch after batch first."""
+        photos = Counter(key for photo in history for key in photo.typed)
+        batches = Counter(key for key, _ in {(k, p.batch) for p in history for k in p.typed})
+        return sorted(filter(may_infer, photos), key=lambda k: (-batches[k], -photos[k], k))
+
+    def _recognize(self, photos: Sequence[Photo], words: Integers) -> Recognized:
+        keys, tags, model = self._lexicon.keys(words), self._lexicon.tags[words], self._model
+        return recognize(photos, keys, tags, self._interpreter, model.similarity, model.learned)
+
+    def _teach(
+        self,
+        photos: Sequence[Photo],
+        scores: Scores,
+        preference: Floats,
+        history: Sequence[Photo],
+        keys: Sequence[str],
+        names: Mapping[str, str],
+    ) -> Scores:
+        """Spreading, examples and refinement, for the `keys` that one owner has used."""
+        interpreter, similarity, without = (
+            self._interpreter,
+            self._model.similarity,
+            self._model.without,
         )
-        return to_lists(photos, columns, replace(scores, confidence=confidence), priority, stages)
+        words, examples = self._lexicon.open_to([photos[0].owner]), InvertedFile.of(history, keys)
+        trained = dict(zip(self._lexicon.keys(words), self._uses[words].tolist(), strict=True))
+        kinds = interpreter.interpret(examples, names)
+        teacher = Teacher(interpreter, similarity, trained, set(without))
+        scores = teacher.teach(photos, scores, preference, examples, kinds)
+        if "refinement" in without or len({photo.batch for photo in photos}) == len(photos):
+            return scores
+        refiner = Refiner.of(history, examples, kinds, similarity, interpreter)
+        return refiner.refined(photos, scores, interpreter.parameters.refinement)
 
 
-def _interpreter(language: Language | None, text: TextTower | None) -> Interpreter:
-    return TextInterpreter(language, text) if language and text else Interpreter()
+def _interpreter(text: TextTower | None, without: Set[str]) -> Interpreter:
+    return TextInterpreter(text) if text and "text" not in without else Interpreter()
 
 
 def _merged(history: Sequence[Photo], photos: Sequence[Photo]) -> list[Photo]:

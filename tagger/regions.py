@@ -7,6 +7,7 @@ Shapes: R regions, r singular vectors, d features, k words.
 """
 
 import struct
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -43,7 +44,10 @@ def unpack(packed: bytes) -> tuple[Floats, Floats]:
     return mixtures / np.maximum(lengths, 1e-9), basis
 
 
-def cosines(packed: bytes, directions: Floats) -> Floats:
-    """(R, k), to unit `directions` (k, d)."""
-    mixtures, basis = unpack(packed)
-    return mixtures @ (basis @ directions.T)
+def best_cosines(photos: Sequence[bytes], directions: Floats) -> Floats:
+    """(photos, k): of each photo's region that lies nearest to each of the unit `directions`."""
+    mixtures, bases = zip(*map(unpack, photos), strict=True)
+    along = np.split(np.vstack(bases) @ directions.T, np.cumsum([len(each) for each in bases[:-1]]))
+    return np.array(
+        [(mixed @ each).max(axis=0) for mixed, each in zip(mixtures, along, strict=True)]
+    )

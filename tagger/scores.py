@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tagger.arrays import Floats, Integers
-from tagger.ranking import CONFIDENT, Source
+from tagger.arrays import Booleans, Floats, Integers
+from tagger.ranking import CONFIDENT, RankedTag, Source
 
 SOURCES: tuple[Source, ...] = get_args(Source)
 
@@ -19,16 +20,20 @@ class Columns:
         self.keys: Sequence[str] = list(dict.fromkeys(keys))
         self._columns = {key: column for column, key in enumerate(self.keys)}
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._columns
-
     def __len__(self) -> int:
         return len(self.keys)
 
     def of(self, keys: Iterable[str]) -> Integers:
         return np.array([self._columns[key] for key in keys], int)
 
-    def padded(self, first: Floats, rest: float = 0) -> Floats:
+    def marked(self, tag_sets: Sequence[Iterable[str]]) -> Booleans:
+        """(len(tag_sets), K)."""
+        marks = np.zeros((len(tag_sets), len(self)), bool)
+        for row, keys in zip(marks, tag_sets, strict=True):
+            row[self.of(keys)] = True
+        return marks
+
+    def padded(self, first: NDArray[Any], rest: float = 0) -> NDArray[Any]:
         """(..., K), from values for the first columns."""
         widths = [(0, 0)] * (first.ndim - 1) + [(0, len(self) - first.shape[-1])]
         return np.pad(first, widths, constant_values=rest)
@@ -53,6 +58,11 @@ class Scores:
             confidence=np.maximum(self.confidence, confidence).astype(np.float32),
             source=np.where(credited, SOURCES.index(source), self.source),
         )
+
+    def tag(self, row: int, column: int, key: str, interest: float = 1.0) -> RankedTag:
+        source = SOURCES[self.source.item(row, column)]
+        lender = self.from_photo.item(row, column) if source == "batch" else None
+        return RankedTag(key, self.confidence.item(row, column), source, lender, interest)
 
     def take(self, columns: Integers) -> Self:
         return type(self)(*(each[:, columns] for each in vars(self).values()))

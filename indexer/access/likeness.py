@@ -1,9 +1,11 @@
 """The photos that show a phrase, or look like another photo, among those that a viewer may see."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from more_itertools import chunked
 from sqlalchemy import select
 
 from indexer import admission
@@ -15,26 +17,28 @@ from indexer.query.syntax import MAX_MODEL_PHOTOS
 from tagger.arrays import Floats
 from tagger.encoders.interface import EncoderError
 from tagger.photos import Photo
-from tagger.ranking import CONFIDENT
+from tagger.ranking import CONFIDENT, POSSIBLE
+from tagger.words.vocabulary import twins
 
 if TYPE_CHECKING:
     from tagger.pipeline import Tagger
 
-_POSSIBLE = 0.02
 _MOST_SIMILAR = 500
+# A phrase judges so many photos at a time, and stops once fewer than this share of them match.
+_AT_ONCE, _WORTH_GOING_ON = 1000, 0.01
 
 
 class Likeness(Viewing):
     def showing(self, phrase: str, *, possible: bool) -> Mapping[int, float]:
-        admission.enter(admission.MODELS)
-        if (tagger := self._tagger()) is None or self.library.models.encoder().text is None:
-            return {}
-        try:
-            vector, confidence_of = tagger.describe(phrase)
-        except EncoderError as error:
-            raise Unavailable(str(error)) from error
-        cosines = self._nearest([vector], MAX_MODEL_PHOTOS)
-        return _cut_off(cosines, confidence_of(np.fromiter(cosines.values(), np.float32)), possible)
+        photos, confidences = self._judge(phrase, (), MAX_MODEL_PHOTOS, _least(possible))
+        return _cut_off(photos, confidences, possible)
+
+    def showing_together(self, keys: Sequence[str]) -> Mapping[int, float]:
+        """The photos that show these built-in words as one phrase, unless one was removed."""
+        photos, confidences = self._judge("", keys, _AT_ONCE, CONFIDENT)
+        wrong = {twin for key in keys for twin in twins(key)}
+        allowed = np.array([photo.removed.isdisjoint(wrong) for photo in photos])
+        return _cut_off(photos, confidences * allowed, possible=False)
 
     def similar(self, photo_id: int, *, possible: bool) -> Mapping[int, float]:
         admission.enter(admission.MODELS)
@@ -43,7 +47,7 @@ class Likeness(Viewing):
             return {}
         [photo] = self._load([photo_id])
         alike = tagger.similarity(photo.features, np.stack([other.features for other in others]))
-        return _cut_off((other.id for other in others), alike, possible)
+        return _cut_off(others, alike, possible)
 
     def near(self, ids: Sequence[int], most: int) -> Mapping[int, float]:
         """{id: cosine} of the other photos that lie nearest to any of these."""
@@ -52,15 +56,42 @@ class Likeness(Viewing):
         cosines = self._nearest([photo.features for photo in found], most + len(ids))
         return {id: cosine for id, cosine in cosines.items() if id not in ids}
 
+    def _judge(
+        self, text: str, parts: Sequence[str], most: int, least: float
+    ) -> tuple[list[Photo], Floats]:
+        """The nearest photos with their confidences, for as long as some reach the `least`.
+
+        Only whole photos can be searched by nearness. Their regions are read a few at a time.
+        """
+        admission.enter(admission.MODELS)
+        photos: list[Photo] = []
+        confidences = [np.empty(0, np.float32)]
+        if (tagger := self._tagger()) is None or self.library.models.encoder().text is None:
+            return photos, confidences[0]
+        try:
+            phrase = tagger.phrase(text, parts)
+        except EncoderError as error:
+            raise Unavailable(str(error)) from error
+        cosines = self._nearest([phrase.direction], most)
+        for ids in chunked(sorted(cosines, key=cosines.__getitem__, reverse=True), _AT_ONCE):
+            if some := self._load(ids, regions=True):
+                confidences.append(phrase.confidence(some))
+                photos += [replace(photo, regions=None) for photo in some]
+                if (confidences[-1] >= least).mean() < _WORTH_GOING_ON:
+                    break
+        return photos, np.concatenate(confidences)
+
     def _tagger(self) -> "Tagger | None":
         with self.catalog.reading() as connection:
             trained = facts.get(connection, "model")
         return self.library.models.tagger() if trained else None
 
-    def _load(self, ids: Iterable[int]) -> list[Photo]:
+    def _load(self, ids: Iterable[int], *, regions: bool = False) -> list[Photo]:
         with self.catalog.reading() as connection:
             encoder, visible = facts.get(connection, "encoder"), self.rows(connection, ids)
-            return examples.load(connection, encoder["name"], visible) if encoder else []
+            if encoder is None:
+                return []
+            return examples.load(connection, encoder["name"], visible, regions=regions)
 
     def _nearest(self, vectors: Sequence[Floats], most: int) -> Mapping[int, float]:
         within = None
@@ -72,6 +103,10 @@ class Likeness(Viewing):
         return self.library.neighbours.nearest(np.stack(vectors), most, within, without)
 
 
-def _cut_off(ids: Iterable[int], confidences: Floats, possible: bool) -> dict[int, float]:
-    found = zip(ids, confidences.tolist(), strict=True)
-    return {id: each for id, each in found if each >= (_POSSIBLE if possible else CONFIDENT)}
+def _least(possible: bool) -> float:
+    return POSSIBLE if possible else CONFIDENT
+
+
+def _cut_off(photos: Sequence[Photo], confidences: Floats, possible: bool) -> dict[int, float]:
+    found = zip(photos, confidences.tolist(), strict=True)
+    return {photo.id: each for photo, each in found if each >= _least(possible)}

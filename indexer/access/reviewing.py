@@ -16,8 +16,9 @@ from indexer.catalog.sql import as_dict
 from indexer.catalog.tables import jobs, photos, words
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.names import one_tag
-from indexer.query.tree import And, Not, Owner, Query, Tag
+from indexer.query.tree import And, Not, Owner, Query, any_twin
 from tagger.ranking import CONFIDENT
+from tagger.words.vocabulary import twins
 
 # The engines list the most confident first, so the least confident of these are looked for.
 _CONFIDENT_PHOTOS = 2000
@@ -33,17 +34,15 @@ class Reviewer(Viewing):
         said = tables.statements
         with self.catalog.reading() as connection:
             answers = select(said.c.photo_id, said.c.present).join(photos)
-            answers = answers.where(self.owns(said.c.owner), said.c.key == key)
+            answers = answers.where(self.owns(said.c.owner), said.c.key.in_(twins(key)))
             answers = answers.where(photos.c.standing == "listed").order_by(said.c.version.desc())
             answered = as_dict(connection.execute(answers))
         confirmed = [id for id, present in answered.items() if present]
 
-        searcher = Searcher(self.library, self.viewer)
-        shown = searcher.match(
-            self._own(Tag(key)), possible=False, sort="date", limit=_CONFIDENT_PHOTOS
-        )
+        searcher, tag = Searcher(self.library, self.viewer), any_twin(key)
+        shown = searcher.match(self._own(tag), possible=False, sort="date", limit=_CONFIDENT_PHOTOS)
         unshown = searcher.match(
-            self._own(Tag(key), Not(Tag(key))), possible=True, sort="confidence", limit=limit
+            self._own(tag, Not(tag)), possible=True, sort="confidence", limit=limit
         )
         hits = sorted(shown.hits + unshown.hits, key=lambda hit: abs(hit.confidence - CONFIDENT))
         doubtful = {hit.photo.id: hit for hit in hits if self._is_open(hit, answered)}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from more_itertools import unique_everseen
@@ -11,6 +12,7 @@ from indexer.access.records import Count, Facets, Hit, Reason, Results, Sort
 from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
 from indexer.catalog import rankings
+from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.pipeline import indexing
 from indexer.query import quote, resolve
@@ -18,12 +20,14 @@ from indexer.query.tree import Query, is_graded, wanted_tags
 from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
 from tagger.ranking import relevance
 from tagger.words.normal_forms import normal_form
-from tagger.words.vocabulary import first_names
+from tagger.words.vocabulary import twins
 
 Answer = TypeVar("Answer")
 
 _PAGE_OF_ALL = 2000
 _SPELLING_CANDIDATES = 3000
+# With so many photos that have all of a query's tags, the text model is not asked for more.
+_ENOUGH_BY_TAGS = 100
 
 
 class Searcher(Viewing):
@@ -84,9 +88,10 @@ class Searcher(Viewing):
 
     def explain(self, query: str, photo_id: int) -> list[Reason]:
         with self.catalog.reading() as connection:
-            self.row(connection, photo_id)
-            tags = rankings.load(connection, [photo_id]).get(photo_id, rankings.EMPTY).tags
-        wanted = set(wanted_tags(resolve(query, _TagLookups(self)).query))
+            row, lists = self.row(connection, photo_id), rankings.load(connection, [photo_id])
+            hidden = self.hidden_tags(connection, [row], lists)[photo_id]
+        tags = lists.get(photo_id, rankings.EMPTY).tags
+        wanted = set(wanted_tags(resolve(query, _TagLookups(self)).query)) - hidden
         names = self._speller.names(wanted)
         return [
             Reason(names[tag.key], rank, len(tags), relevance(rank, len(tags)))
@@ -120,8 +125,7 @@ class Searcher(Viewing):
 
     def _distinct(self, counts: Sequence[TagCount]) -> list[Count]:
         """Of "outside" and "outdoors", only the commoner is worth offering."""
-        first = first_names()
-        return self._named(list(unique_everseen(counts, lambda tag: first.get(tag.key, tag.key))))
+        return self._named(list(unique_everseen(counts, lambda tag: twins(tag.key)[0])))
 
     def _known_names(self, counts: Sequence[TagCount]) -> dict[str, str]:
         with self.catalog.reading() as connection:
@@ -130,6 +134,7 @@ class Searcher(Viewing):
     def _respell(self, query: str, phrases: Sequence[str], page: Page) -> str | None:
         """The query with near misses of tags put right. A phrase that found photos stays whole."""
         known = self._ask(lambda engine: engine.tag_counts(self.viewer, "", _SPELLING_CANDIDATES))
+        known = [TagCount(twin, count) for key, count in known for twin in twins(key)]
         names = self._known_names(known)
         keys = [key for key, _ in known if key in names]
         better = query
@@ -169,17 +174,29 @@ class _TagLookups:
     def text_matches(self, phrase: str) -> Mapping[int, float]:
         return {}
 
+    def missed_by(self, tags: Query, keys: Sequence[str]) -> Mapping[int, float]:
+        return {}
+
     def similar_photos(self, photo: int) -> Mapping[int, float]:
         return {}
 
 
 class _Lookups(_TagLookups):
-    def __init__(self, viewing: Viewing, possible: bool) -> None:
-        super().__init__(viewing)
-        self._likeness, self._possible = Likeness(viewing.library, viewing.viewer), possible
+    def __init__(self, searcher: Searcher, possible: bool) -> None:
+        super().__init__(searcher)
+        self._searcher, self._possible = searcher, possible
+        self._likeness = Likeness(searcher.library, searcher.viewer)
 
     def text_matches(self, phrase: str) -> Mapping[int, float]:
         return self._likeness.showing(phrase, possible=self._possible)
+
+    def missed_by(self, tags: Query, keys: Sequence[str]) -> Mapping[int, float]:
+        found = self._searcher.match(tags, possible=False, sort="date", limit=1).total
+        if found < _ENOUGH_BY_TAGS:
+            # Tags answer even where the model is missing, or busy.
+            with suppress(Unavailable):
+                return self._likeness.showing_together(keys)
+        return {}
 
     def similar_photos(self, photo: int) -> Mapping[int, float]:
         return self._likeness.similar(photo, possible=self._possible)

@@ -2,8 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping
 
 from more_itertools import chunked
 from sqlalchemy import Connection, select
@@ -12,7 +11,7 @@ from indexer.catalog import facts, jobs
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import select_among, upsert
 from indexer.catalog.tables import photos, rankings
-from tagger.ranking import MAX_TAGS, RankedTag, Ranking
+from tagger.ranking import RankedTag, Ranking
 
 EMPTY = Ranking(tags=(), afsvm={}, refined=(), personal=())
 
@@ -49,32 +48,11 @@ def publish(connection: Connection, ids: Collection[int], urgency: Urgency) -> N
         jobs.owe(connection, Stage.INDEX, [Owed(*row) for row in rows], urgency)
 
 
-def corrected(ranking: Ranking, typed: Sequence[str], removed: Set[str]) -> Ranking:
-    """The list with what people said put in at once, until its batch is ranked again."""
-    kept = [
-        tag
-        for tag in ranking.tags
-        if tag.key not in removed and (tag.source == "owner") == (tag.key in typed)
-    ]
-    listed = {tag.key for tag in kept}
-    new = [RankedTag(key, 1.0, "owner") for key in typed if key not in listed]
-    return Ranking(
-        tags=[*new, *kept][:MAX_TAGS],
-        afsvm={key: value for key, value in ranking.afsvm.items() if key not in removed},
-        refined=[key for key in ranking.refined if key not in removed],
-        personal=[key for key in ranking.personal if key not in removed],
-    )
-
-
-def moved(ranking: Ranking, tag: RankedTag) -> Ranking:
-    """The list with one inferred tag at the place that its new confidence earns."""
-    others = [other for other in ranking.tags if other.key != tag.key]
-    place = sum(other.confidence >= tag.confidence for other in others)
-    return replace(ranking, tags=[*others[:place], tag, *others[place:]][:MAX_TAGS])
-
-
 def pack(ranking: Ranking) -> bytes:
-    tags = [(key, round(float(confidence), 4), *rest) for key, confidence, *rest in ranking.tags]
+    tags = [
+        (key, round(float(confidence), 4), source, from_photo, float(f"{interest:.2g}"))
+        for key, confidence, source, from_photo, interest in ranking.tags
+    ]
     afsvm = {key: round(float(probability), 4) for key, probability in ranking.afsvm.items()}
     parts = [tags, afsvm, list(ranking.refined), list(ranking.personal)]
     return zlib.compress(json.dumps(parts, separators=(",", ":")).encode(), 1)
@@ -82,4 +60,4 @@ def pack(ranking: Ranking) -> bytes:
 
 def unpack(packed: bytes) -> Ranking:
     tags, *stages = json.loads(zlib.decompress(packed))
-    return Ranking(list(map(RankedTag._make, tags)), *stages)
+    return Ranking([RankedTag(*tag) for tag in tags], *stages)

@@ -136,7 +136,7 @@ def _store(connection: Connection, changes: Sequence[words.Change], said: dict[i
 def _show_at_once(connection: Connection, said: dict[int, Said], urgency: Urgency) -> None:
     stored = defaultdict(lambda: rankings.EMPTY, rankings.load(connection, said))
     packed = {
-        id: rankings.pack(rankings.corrected(stored[id], typed_keys(each), removed_keys(each)))
+        id: rankings.pack(stored[id].corrected(typed_keys(each), removed_keys(each)))
         for id, each in said.items()
     }
     rankings.store(connection, packed, urgency)

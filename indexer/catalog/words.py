@@ -14,8 +14,8 @@ from indexer.catalog.jobs import Urgency
 from indexer.catalog.sql import AnyRow, as_dict, select_among, upsert
 from indexer.catalog.tables import photos, shared_words, words
 from tagger.ranking import Ranking
-from tagger.words.normal_forms import normal_form, unaccented
-from tagger.words.vocabulary import built_in_words
+from tagger.words.normal_forms import unaccented
+from tagger.words.vocabulary import built_in_keys
 
 if TYPE_CHECKING:
     from indexer.catalog.statements import Statement
@@ -117,7 +117,7 @@ def common_spellings(connection: Connection, keys: Collection[str]) -> dict[str,
     """The spellings of those of these tags that everyone may know."""
     query = select(shared_words.c.key, shared_words.c.name)
     shared = as_dict(select_among(connection, query, shared_words.c.key, keys))
-    return shared | {key: built_in()[key] for key in keys if key in built_in()}
+    return shared | {key: built_in_keys()[key] for key in keys if key in built_in_keys()}
 
 
 def private_tags(connection: Connection, lists: Mapping[int, Ranking]) -> dict[int, frozenset[str]]:
@@ -131,10 +131,5 @@ def private_tags(connection: Connection, lists: Mapping[int, Ranking]) -> dict[i
 
 
 @cache
-def built_in() -> Mapping[str, str]:
-    return {normal_form(name): name for name in built_in_words()}
-
-
-@cache
 def built_in_by_bare_key() -> Mapping[str, Sequence[str]]:
-    return map_reduce(built_in(), unaccented)
+    return map_reduce(built_in_keys(), unaccented)

@@ -13,6 +13,8 @@ from indexer.library import Library
 from indexer.originals import find_original
 from indexer.reading.records import Keyword
 from tagger.words.normal_forms import normal_form
+from tagger.words.restraint import FILLER
+from tagger.words.vocabulary import twins
 
 _PHOTOS_AT_ONCE = 500
 
@@ -64,7 +66,9 @@ class Exported:
         return list(dict.fromkeys([*from_files, *others]))
 
     def inferred(self) -> list[str]:
-        return [tag.name for tag in self.tagged.tags if tag.confident and tag.source != "owner"]
+        """Those that are worth writing into a file."""
+        names = [tag.name for tag in self.tagged.tags if tag.confident and tag.source != "owner"]
+        return [name for name in names if twins(normal_form(name))[0] not in FILLER]
 
 
 def export(library: Library, owner: str | None = None) -> Iterator[Exported]:

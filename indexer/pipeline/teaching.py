@@ -14,10 +14,11 @@ from indexer.catalog import examples, jobs, rankings, statements, tables, words
 from indexer.catalog.jobs import Claim, Urgency
 from indexer.catalog.tables import batches, photos
 from indexer.library import Library
-from indexer.query.tree import And, Owner, Tag
+from indexer.query.tree import And, Owner, any_twin
 from indexer.search.interface import SearchRequest
 from tagger.pipeline import MAX_HISTORY, Tagger
-from tagger.ranking import CONFIDENT, RankedTag, Ranking
+from tagger.ranking import RankedTag, Ranking
+from tagger.words.vocabulary import twins
 
 LESSONS_AT_ONCE = 8
 # How many photos one lesson looks at. An import brings many lessons, and each looks at fewer.
@@ -42,7 +43,7 @@ def run(library: Library, claim: Claim) -> None:
         lists = rankings.load(connection, {id for id, _ in moves})
         for id, tag in moves:
             if id in lists:
-                lists[id] = rankings.moved(lists[id], tag)
+                lists[id] = lists[id].moved(tag)
         rankings.store(connection, {id: rankings.pack(lists[id]) for id in lists}, claim.urgency)
         statements.owe_ranking(connection, lists, Urgency.UPKEEP)
 
@@ -60,17 +61,12 @@ def _moves(
         stored = rankings.load(connection, [photo.id for photo in within])
     moves = []
     for key, ids in reached.items():
-        undecided = [
-            photo
-            for photo in within
-            if photo.id in ids and photo.id in stored and key not in photo.typed | photo.removed
-        ]
-        confidences = tagger.confidences(key, undecided, history, names).tolist()
-        moves += [
-            (photo.id, RankedTag(key, confidence, "visual"))
-            for photo, confidence in zip(undecided, confidences, strict=True)
-            if _noticeable(stored[photo.id], key, confidence)
-        ]
+        # The tagged photos too, which correct the others of their batch.
+        some = [photo for photo in within if photo.id in ids and photo.id in stored]
+        for photo, tag in zip(some, tagger.retag(key, some, history, names), strict=True):
+            undecided = (photo.typed | photo.removed).isdisjoint(twins(key))
+            if undecided and _noticeable(stored[photo.id], tag):
+                moves.append((photo.id, tag))
     return moves
 
 
@@ -79,7 +75,7 @@ def _within(library: Library, connection: Connection, owner: str, key: str, most
     own = select(photos.c.id).where(photos.c.owner == owner, photos.c.standing == "listed")
     if len(ids := set(connection.scalars(own.limit(most + 1)))) <= most:
         return ids
-    request = SearchRequest(And((Tag(key), Owner(owner))), viewer=owner, limit=most // 2)
+    request = SearchRequest(And((any_twin(key), Owner(owner))), viewer=owner, limit=most // 2)
     ids = {hit.id for hit in library.engine.search(request).hits}
     said = tables.statements
     latest = select(said.c.photo_id).filter_by(owner=owner, key=key).order_by(said.c.version.desc())
@@ -91,8 +87,7 @@ def _within(library: Library, connection: Connection, owner: str, key: str, most
     return set(connection.scalars(own.where(photos.c.id.in_(ids))))
 
 
-def _noticeable(ranking: Ranking, key: str, confidence: float) -> bool:
-    absent = RankedTag(key, 0.0, "visual")
-    before = next((tag for tag in ranking.tags if tag.key == key), absent)
-    crossed = before.confident != (confidence >= CONFIDENT)
-    return crossed or abs(confidence - before.confidence) > _NOTICEABLE
+def _noticeable(ranking: Ranking, tag: RankedTag) -> bool:
+    before = ranking.find(tag.key) or tag._replace(confidence=0.0)
+    crossed = before.confident != tag.confident
+    return crossed or abs(tag.confidence - before.confidence) > _NOTICEABLE

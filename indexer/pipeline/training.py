@@ -1,6 +1,5 @@
 """The train stage: a new tagger from a bounded sample, after which every batch is owed again."""
 
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +15,8 @@ from tagger.pipeline import MAX_TRAINING_PHOTOS, Tagger
 
 def run(library: Library, claim: Claim) -> None:
     encoder = library.models.encoder()
-    started = time.time_ns() // 1000
     with library.catalog.reading() as connection:
+        started = facts.get(connection, "clock")
         progress = models.progress(connection)
         sample = examples.sample(connection, encoder.name, MAX_TRAINING_PHOTOS)
         shared = words.find_shared(connection)
@@ -46,7 +45,7 @@ def run(library: Library, claim: Claim) -> None:
             # Ranking every batch teaches all that these would, and nobody waits for them.
             queue = tables.jobs.c
             lessons = (queue.stage == Stage.TEACH) & (queue.urgency > Urgency.WAITED_FOR)
-            connection.execute(tables.jobs.delete().where(lessons, queue.position < started))
+            connection.execute(tables.jobs.delete().where(lessons, queue.position <= started))
         models.owe_training_if_due(connection, claim.urgency)
     if held:
         _delete_older(path)

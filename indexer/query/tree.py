@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from tagger.words.vocabulary import twins
+
 
 @dataclass(frozen=True)
 class Tag:
@@ -79,6 +81,11 @@ def join(kind: type[And] | type[Or], parts: Iterable[Query]) -> Query:
             if inner not in distinct:
                 distinct.append(inner)
     return distinct[0] if len(distinct) == 1 else kind(tuple(distinct))
+
+
+def any_twin(key: str) -> Query:
+    """A photo's list has only one of "sea" and "ocean"."""
+    return join(Or, map(Tag, twins(key)))
 
 
 def wanted_tags(query: Query) -> Iterator[str]:

@@ -10,6 +10,8 @@ from tagger.arrays import Floats
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from tagger.parameters import Parameters
+
 
 class EncoderError(Exception):
     """The model cannot be fetched or used. The message names it and the cause."""
@@ -24,8 +26,9 @@ class TextTower(Protocol):
     def encode(self, words: Sequence[str]) -> Floats:
         """Unit rows (len(words), d) in the photos' space. Each word is computed only once."""
 
-    def logits(self, cosines: Floats) -> Floats:
-        """The model's own log-odds that a text describes a photo."""
+    @property
+    def parameters(self) -> "Parameters":
+        """The numbers that were fitted for this model."""
 
 
 class Encoder(Protocol):

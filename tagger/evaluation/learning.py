@@ -42,7 +42,8 @@ def learning(study: Study) -> Findings:
             tag = key if kind == "Real word" else name.lower()
             for examples in _draws(shown):
                 history = [_taught(photo, tag) for photo in examples]
-                sure = tagger.confidences(tag, unseen, history, {tag: name})[:, None]
+                tags = tagger.retag(tag, unseen, history, {tag: name})
+                sure = np.array([[each.confidence] for each in tags])
                 precision, recall = score_words(sure >= CONFIDENT, right)
                 ap = search_precision(right, np.ones_like(right), sure)
                 scores.setdefault((kind, len(examples)), []).append([*ap, *precision, *recall])
@@ -90,4 +91,4 @@ def _draws(photos: Sequence[Photo]) -> Iterator[Sequence[Photo]]:
 
 
 def _taught(photo: Photo, *tags: str) -> Photo:
-    return Photo(photo.id, _TEACHER, photo.batch, photo.features, frozenset(tags))
+    return replace(photo, owner=_TEACHER, typed=frozenset(tags), removed=frozenset())

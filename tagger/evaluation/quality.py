@@ -37,7 +37,7 @@ def search_precision(right: Booleans, returned: Booleans, *orders: Floats) -> Fl
     return average_precision(hits) * hits.sum(axis=1) / np.maximum(right.sum(axis=0), 1)
 
 
-def _search_scores(outcome: Outcome) -> Floats:
+def search_scores(outcome: Outcome) -> Floats:
     """(words, 4), as `_SEARCH_COLUMNS`."""
     right, listed = outcome.right, outcome.listed
     return np.column_stack(
@@ -51,7 +51,7 @@ def _search_scores(outcome: Outcome) -> Floats:
 
 def search(study: Study) -> Findings:
     outcome = study.main
-    keys, scores = outcome.trial.keys, _search_scores(outcome)
+    keys, scores = outcome.trial.keys, search_scores(outcome)
     rows: list[list[Cell]] = [["Tagrank", *scores.mean(axis=0)]]
     if outcome.trial.complete:
         if len(keys) > 1:
@@ -129,7 +129,7 @@ def ablation(study: Study) -> Findings:
 
     def row(title: str, outcome: Outcome) -> list[Cell]:
         top = [] if trial.complete else [_top_scores(outcome).f1.mean()]
-        return [title, *_search_scores(outcome).mean(axis=0), *top]
+        return [title, *search_scores(outcome).mean(axis=0), *top]
 
     rows = [row("All stages", study.main)]
     for stage in STAGES:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from tagger.arrays import Booleans, Floats
 from tagger.encoders.classic.reduction import fit_reduction
 from tagger.evaluation.classic import pyramid_matches
 from tagger.evaluation.collection import (
     Collection,
+    batches_of,
     count_photos,
     features_of,
     grouped,
@@ -26,7 +26,6 @@ from tagger.photos import Photo
 from tagger.pipeline import MAX_TRAINING_PHOTOS
 from tagger.words.normal_forms import base_form, in_dictionary, is_content
 
-BATCH = 12  # the paper's mean
 POPULAR_SHARE = 0.01
 _MIN_EXAMPLES, _MIN_OWNERS = 5, 6
 _CHANCE = "Chance"
@@ -41,15 +40,13 @@ def retagging(study: Study) -> Findings:
     typed = tag_matrix([photo.typed for photo in tested], keys)
     if not typed.any():
         raise Unsupported(
-            f"No English word is on {_MIN_EXAMPLES} photos of one half of the owners, and on a "
-            "photo of the other half."
+            f"No English word is on {_MIN_EXAMPLES} of the photos to train on, and on one of "
+            "those to test."
         )
     popular = np.array([counts[key] >= POPULAR_SHARE * len(training) for key in keys])
     owners = np.unique([photo.owner for photo in training], return_inverse=True)[1]
     tags = tag_matrix([photo.typed for photo in training], keys)
-    simulated = len({photo.batch for photo in tested}) == len(tested)
-    rows_of = grouped(range(len(tested)), lambda row: tested[row].batch)
-    batches = simulate_batches(typed) if simulated else list(rows_of.values())
+    batches = list(grouped(range(len(tested)), lambda row: tested[row].batch).values())
     known, unknown = features_of(training), features_of(tested)
     if collection.pixels:
         known, unknown = map(fit_reduction(known).transform, (known, unknown))
@@ -75,14 +72,10 @@ def retagging(study: Study) -> Findings:
         ]
         tables.append(Table(f"MAP against {truth}", ["Setting", "Tags", *METHODS, _CHANCE], rows))
     notes = [
-        f"{len(training):,} photos of half the owners train the models, and {len(tested):,} photos "
+        f"{len(training):,} photos of some owners train the models, and {len(tested):,} photos "
         f"of the others are tagged again in {len(batches):,} batches, with {len(keys):,} words in "
         f"their base forms. The {popular.sum()} on {POPULAR_SHARE:.0%} of the training photos are "
         "popular. A word is a query if it retrieves both right and wrong photos.",
-        f"The batches are SIMULATED, since every photo is alone in its own: up to {BATCH} photos "
-        "with similar typed tags. Neither pixels nor labels had a part in it."
-        if simulated
-        else "The batches are real.",
         "The features are reduced to 103 dimensions, and the refinement compares spatial pyramids."
         if collection.pixels
         else "The refinement compares photos by their features.",
@@ -105,23 +98,14 @@ def _halves(collection: Collection) -> tuple[list[Photo], list[Photo]]:
         raise Unsupported(
             f"The paper trains on other people's photos, which takes {_MIN_OWNERS} owners."
         )
-    training = [photo for own in owners[::2] for photo in own if photo.typed]
-    tested = [photo for own in owners[1::2] for photo in own]
+    batched = {batch[0].owner for batch in batches_of(photos) if len(batch) > 1}
+    if not batched:
+        raise Unsupported("The paper refines batches, and here every photo is alone in its own.")
+    owners.sort(key=lambda own: own[0].owner in batched)
+    testers = batched.intersection(own[0].owner for own in owners[len(owners) // 2 :])
+    training = [photo for photo in photos if photo.typed and photo.owner not in testers]
+    tested = [photo for own in owners for photo in own if photo.owner in testers]
     return shuffled(training)[:MAX_TRAINING_PHOTOS], tested[:MAX_TRAINING_PHOTOS]
-
-
-def simulate_batches(typed: Booleans) -> list[list[int]]:
-    """Rows in groups of `BATCH`: a photo, with the remaining ones whose tags are most like its."""
-    profiles = sparse.csr_array(typed / np.sqrt(np.maximum(typed.sum(axis=1), 1))[:, None])
-    free = np.ones(len(typed), bool)
-    batches = []
-    for seed in np.argsort(~typed.any(axis=1), kind="stable"):
-        if free[seed]:
-            rows = np.flatnonzero(free)
-            alike = (profiles @ typed[seed])[rows]
-            batches.append(rows[np.lexsort([-alike, rows != seed])[:BATCH]].tolist())
-            free[batches[-1]] = False
-    return batches
 
 
 def _retrieve(

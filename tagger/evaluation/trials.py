@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
+from more_itertools import map_reduce
 
 from tagger.arrays import Booleans
 from tagger.evaluation.collection import (
@@ -18,8 +20,8 @@ from tagger.evaluation.findings import Unsupported
 from tagger.photos import Photo
 from tagger.pipeline import Tagger
 from tagger.ranking import relevance
-from tagger.words.normal_forms import is_content, normal_form
-from tagger.words.vocabulary import built_in_words
+from tagger.words.normal_forms import is_content
+from tagger.words.vocabulary import built_in_keys, twins
 
 HIDDEN_SHARE = 0.25
 MAX_WORDS = 1000
@@ -38,7 +40,7 @@ class Trial:
 
 
 def labelled_trial(collection: Collection) -> Trial:
-    tags = count_photos(collection.photos).keys() | set(map(normal_form, built_in_words()))
+    tags = count_photos(collection.photos).keys() | built_in_keys().keys()
     keys = [key for key in collection.concepts if key in tags]
     if not keys:
         raise Unsupported("No word of the labels is an owner's tag or in the built-in vocabulary.")
@@ -94,10 +96,11 @@ class Outcome:
         self.relevance = np.full(self.right.shape, -np.inf)
         self.confidence = np.zeros(self.right.shape)
         self.confident = np.zeros(self.right.shape, bool)
-        columns = {key: column for column, key in enumerate(trial.keys)}
+        spelled = ((twin, column) for column, key in enumerate(trial.keys) for twin in twins(key))
+        columns = map_reduce(spelled, itemgetter(0), itemgetter(1))
         for row, tags in enumerate(self.lists):
             for rank, tag in enumerate(tags, 1):
-                if (column := columns.get(tag.key)) is not None:
+                for column in columns.get(tag.key, ()):
                     self.relevance[row, column] = relevance(rank, len(tags))
                     self.confidence[row, column] = tag.confidence
                     self.confident[row, column] = tag.confident

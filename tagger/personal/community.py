@@ -1,11 +1,10 @@
-"""What the whole library's tags say with no training: votes, peers' habits and co-occurrence."""
+"""What the whole library's tags say with no training: votes and peers' habits."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from tagger.arrays import Floats
-from tagger.batch.refinement import tag_proximity
 from tagger.inverted_file import InvertedFile, features_of
 from tagger.personal.preference import PeerPreference
 from tagger.personal.voting import NeighbourVoting
@@ -16,11 +15,10 @@ _MAX_VOTERS = 3000
 
 
 class Community:
-    """Shapes: m photos, and the T tags of `keys`."""
+    """Shapes: m photos, and T tags. Of these, the shared ones have no `private` owner."""
 
-    def __init__(self, inverted: InvertedFile) -> None:
-        self.keys = inverted.keys
-        self._tags = inverted
+    def __init__(self, inverted: InvertedFile, private: Sequence[str]) -> None:
+        self.shared = private.count("")
         tagged = np.flatnonzero(inverted.tagged)
         typed = inverted.typed.tocsr()
         voters = np.random.default_rng(0).permutation(tagged)[:_MAX_VOTERS]
@@ -30,20 +28,12 @@ class Community:
             owner: number for number, owner in enumerate(dict.fromkeys(inverted.owners))
         }
         owners = np.array([self._owners[owner] for owner in inverted.owners])
-        self._peers = PeerPreference().fit(typed[tagged], owners[tagged])
-        self._together, self._photos = (typed.T @ typed).toarray(), len(tagged)
+        self._peers = PeerPreference().fit(typed[tagged][:, : self.shared], owners[tagged])
 
     def votes(self, photos: Sequence[Photo]) -> Floats:
         """Visual, Eq. 10 of Li et al.: (m, T). No photo's own batch votes on it."""
         return self._voting.predict(features_of(photos), np.array([p.batch for p in photos]))
 
     def peers(self, preferences: Floats, owner: str) -> Floats:
-        """What owners with similar `preferences` (m, T) type: (m, T)."""
+        """What owners with similar `preferences` (m, shared) type: (m, shared)."""
         return self._peers.predict(preferences, self._owners.get(owner))
-
-    def proximity(self, keys: Sequence[str]) -> Floats:
-        """W′ of Chen et al. for any keys. A tag too rare to be learned is near no other."""
-        columns = self._tags.columns(keys)
-        known = columns >= 0
-        together = self._together[columns[:, None], columns] * np.outer(known, known)
-        return tag_proximity(together, self._photos)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from tagger.arrays import Floats
+from tagger.arrays import Booleans, Floats
 from tagger.inverted_file import InvertedFile, features_of, tag_matrix
 from tagger.photos import Photo
 from tagger.similarity import Similarity
@@ -21,6 +21,10 @@ _MOST_COHERENT = 0.7
 _COHERENT_BY_CHANCE = 0.22
 # A mistake is similar to a removed one from this likeness on.
 _SAME_MISTAKE = 0.35
+_FEW = 10
+# The share of the examples' coherence that a photo's resemblance must reach.
+_NEARLY = 0.75
+_RIVALRY = 0.5
 
 
 class Examples:
@@ -46,18 +50,30 @@ class Examples:
         self.coherence: Floats = np.clip(agreement / pairs, 1e-3, _MOST_COHERENT)
         # An example is judged by the others.
         itself = tag_matrix([photo.typed for photo in photos], history.keys).toarray()
-        itself *= np.isin([photo.id for photo in photos], history.ids)[:, None]
+        ids = np.array([photo.id for photo in photos])
+        itself *= np.isin(ids, history.ids)[:, None]
         self._resemblance = (self._looks @ sums.T - itself) / np.maximum(counts - itself, 1)
-        by_chance = lengths / np.maximum(counts, 1) / sums.shape[1] ** 0.5
-        self._variance = (1.9 * by_chance) ** 2 + (0.32 * self.coherence) ** 2
+        # Of a few poses, a photo is like one.
+        for tag in np.flatnonzero((counts > 1) & (counts <= _FEW)).tolist():
+            rows = history.typed_on(tag)
+            alike = self._looks @ self._taught[rows].T * (ids[:, None] != history.ids[rows])
+            self._resemblance[:, tag] = (self._resemblance[:, tag] + alike.max(axis=1)) / 2
+        length = np.maximum(lengths, 1e-3) / np.maximum(counts, 1)  # of the examples' mean
+        self._variance = (1.9 * length) ** 2 / sums.shape[1] + (0.32 * self.coherence) ** 2
+        self._telling = similarity.beats_chance(self._resemblance / length) * (counts > 0)
 
-    def confidence(self) -> Floats:
-        """(m, T): that a photo has the tag, if nothing else is known."""
-        history = self._history
-        margin = self._resemblance - 0.7 * self.coherence
+    def confidence(self, names: Booleans) -> Floats:
+        """(m, T): that a photo has the tag, if nothing else is known.
+
+        Of two `names` that were never on one photo, the better match counts against the other.
+        """
+        history, named = self._history, self._resemblance * names
+        apart = (history.typed[:, named.argmax(axis=1)].T @ history.typed).toarray() == 0
+        lead = (named.max(axis=1, keepdims=True) - named) * apart * names
+        margin = self._resemblance - _RIVALRY * lead - _NEARLY * self.coherence
         # Examples that agree no more than chance leave the tag as unlikely as any other.
         doubt = 0.2 + 5 * np.exp(-(self.coherence**2) / self._variance / 2)
-        confidence = expit(self.coherence / self._variance * margin - doubt) * (history.counts > 0)
+        confidence = expit(self.coherence / self._variance * margin - doubt) * self._telling
         for tag in np.flatnonzero(history.batch_counts == 1).tolist():
             elsewhere = self._batches != history.batches[history.typed_on(tag)[0]]
             confidence[elsewhere, tag] *= expit(30 * (self.coherence[tag] - _COHERENT_BY_CHANCE))

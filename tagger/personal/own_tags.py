@@ -7,7 +7,7 @@ import numpy as np
 from tagger.arrays import Floats
 from tagger.photos import Photo
 from tagger.scores import Columns
-from tagger.words.text_match import vocabulary
+from tagger.words.relations import vocabulary
 
 # How many times the odds of a word rise when the owner types it, or types one that implies it.
 _TYPED_ODDS, _IMPLIED_ODDS = 5.0, 3.0

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tagger.arrays import Floats
+from tagger.arrays import Floats, Integers
 from tagger.inverted_file import tag_matrix
 from tagger.personal.community import Community
 from tagger.personal.model import MAX_PHOTOS, Personalizer
 from tagger.personal.preference import held_out_preference, personal_preference
 from tagger.photos import Photo
+from tagger.scores import Columns
 
 # The weights of PersonalPreference, Visual and the peers' habits, until a history moves them.
 PRIOR_WEIGHTS = (0.5, 0.5, 0.5)
@@ -22,28 +23,39 @@ def personalize(
     photos: Sequence[Photo],
     votes: Floats,
     history: Sequence[Photo],
-    keys: Sequence[str],
+    columns: Columns,
+    own: Integers,
+    tags: Integers,
     community: Community | None,
 ) -> Floats:
-    """G of Eq. 1, (m, len(keys)), for one owner's photos and their neighbours' `votes`.
+    """G of Eq. 1, (m, K), for one owner's photos and their neighbours' `votes`.
 
-    `keys` begin with the community's, and `history` is oldest first.
+    `history` is oldest first, and its words are the `own` columns. `tags` (K,) has each word's
+    column in the community, or -1.
     """
-    history = [photo for photo in history if photo.typed][-_RECENT_PHOTOS:]
-    tags = tag_matrix([photo.typed for photo in history], keys).toarray() > 0
+    personal = np.zeros((len(photos), len(columns)), np.float32)
+    personal[:, tags >= 0] = PRIOR_WEIGHTS[1] * votes[:, tags[tags >= 0]]
+    if not len(own) or not (history := [p for p in history if p.typed][-_RECENT_PHOTOS:]):
+        return personal
+    # In the community's order, in which the shared words come first.
+    learned = np.flatnonzero(tags >= 0)[np.argsort(tags[tags >= 0])]
+    words = np.concatenate([learned, np.setdiff1d(own, learned)])
+    typed = tag_matrix([p.typed for p in history], [columns.keys[w] for w in words]).toarray() > 0
     batches = np.array([photo.batch for photo in history])
 
     def base_functions(preferences: Floats, votes: Floats) -> Floats:
-        scores = np.zeros((3, len(votes), len(keys)), np.float32)
+        scores = np.zeros((3, len(votes), len(words)), np.float32)
         scores[0] = preferences
         if community:
-            shared = slice(len(community.keys))
-            scores[1, :, shared] = votes
+            shared = slice(community.shared)
+            scores[1, :, : len(learned)] = votes[:, tags[learned]]
             scores[2, :, shared] = community.peers(preferences[:, shared], photos[0].owner)
         return scores
 
     recent = slice(-MAX_PHOTOS, None)
-    recent_votes = community.votes(history[recent]) if community else tags[recent, :0]
-    past = base_functions(held_out_preference(tags, batches)[recent], recent_votes)
-    personalizer = Personalizer(PRIOR_WEIGHTS, rounds=_ROUNDS).fit(past, tags[recent])
-    return personalizer.predict(base_functions(personal_preference(tags, batches)[None], votes))
+    recent_votes = community.votes(history[recent]) if community else typed[recent, :0]
+    past = base_functions(held_out_preference(typed, batches)[recent], recent_votes)
+    personalizer = Personalizer(PRIOR_WEIGHTS, rounds=_ROUNDS).fit(past, typed[recent])
+    present = base_functions(personal_preference(typed, batches)[None], votes)
+    personal[:, words] = personalizer.predict(present)
+    return personal

@@ -7,20 +7,18 @@ from itertools import compress
 import numpy as np
 from scipy.special import expit, logit
 
-from tagger.arrays import Booleans, Floats
+from tagger.arrays import Floats
 from tagger.batch.spreading import spread
-from tagger.inverted_file import InvertedFile, features_of
+from tagger.inverted_file import InvertedFile
 from tagger.personal.examples import Examples
-from tagger.personal.personalize import PRIOR_WEIGHTS
 from tagger.photos import Photo
 from tagger.scores import Scores
 from tagger.similarity import Similarity
-from tagger.words.kinds import UNSEEN_AT_MOST, Interpreter, Kinds
+from tagger.words.kinds import GUESS_AT_MOST, Interpreter, Kinds
+from tagger.words.text_match import Pictures
 
-# Examples less alike than the first are a mere habit. Above the second, they show one thing.
-_INCOHERENT, _PARTICULAR = 0.08, 0.35
-# Once a classifier has trained on this many examples, they add half as much here.
-_TRAINED_ENOUGH = 5
+# Examples more alike than this show one thing.
+_PARTICULAR = 0.35
 
 
 @dataclass(frozen=True)
@@ -36,61 +34,48 @@ class Teacher:
         scores: Scores,
         preference: Floats,
         history: InvertedFile,
-        names: Mapping[str, str],
+        kinds: Kinds,
     ) -> Scores:
         """The `scores` (m, T) of the history's tags, raised and lowered by their examples."""
-        kinds = self.interpreter.interpret(history, names)
         scores = scores.raised(self._match_new_words(photos, history, kinds), "visual")
-        seen = scores.confidence
-        examples = Examples(photos, history, self.similarity)
+        seen = scores.confidence * np.where(kinds.person, GUESS_AT_MOST, 1)
+        scores = replace(scores, confidence=seen)
+        examples, kept = Examples(photos, history, self.similarity), 1.0 - kinds.workflow
         if "spreading" not in self.without:
             lent = spread(photos, history, kinds, self.similarity)
             scores = replace(scores, from_photo=lent.from_photo).raised(lent.confidence, "batch")
-        scores = scores.raised(_habitual(preference, history, kinds, examples), "personal")
-        unjudged = self._unjudged(history, kinds, examples)
+        # Features without a text tower are too weak to judge by one example.
+        enough = history.counts >= (1 if self.interpreter.built_in else 2)
+        unjudged = kinds.opaque & ~(enough & (examples.coherence > _PARTICULAR))
         scores = scores.raised(possible(preference) * unjudged, "personal")
-        if "examples" in self.without:
-            return scores
-        scores = scores.raised(self._taught(seen, history, kinds, examples), "visual")
-        return replace(scores, confidence=scores.confidence * examples.kept())
+        if "examples" not in self.without:
+            scores = scores.raised(self._taught(seen, history, kinds, examples), "visual")
+            kept = kept * examples.kept()
+        return replace(scores, confidence=scores.confidence * kept)
 
     def _match_new_words(
         self, photos: Sequence[Photo], history: InvertedFile, kinds: Kinds
     ) -> Floats:
         new = kinds.descriptive & [key not in self.trained for key in history.keys]
         keys, matches = list(compress(history.keys, new)), np.zeros((len(photos), len(new)))
-        log_odds = self.interpreter.log_odds(features_of(photos), keys, kinds.directions[new])
-        matches[:, new] = expit(log_odds)
+        matches[:, new] = expit(self.interpreter.log_odds(Pictures.of(photos), keys, kinds))
         return matches
-
-    def _unjudged(self, history: InvertedFile, kinds: Kinds, examples: Examples) -> Booleans:
-        """The tags that neither their text nor their examples tell how to see."""
-        # Features without a text tower are too weak to judge by one example.
-        enough = history.counts >= (1 if self.interpreter.built_in else 2)
-        return kinds.opaque & ~(enough & (examples.coherence > _PARTICULAR))
 
     def _taught(
         self, seen: Floats, history: InvertedFile, kinds: Kinds, examples: Examples
     ) -> Floats:
         trained = np.array([self.trained.get(key, 0) for key in history.keys])
-        supported = expit(logit(seen) + examples.evidence() / (1 + trained / _TRAINED_ENOUGH))
+        # What the classifiers have trained on must not count twice.
+        untrained = (1 - trained / np.maximum(history.counts, 1)).clip(0)
+        supported = expit(logit(seen) + examples.evidence() * untrained)
         # The text match beats a few varied examples, but not those of a dog called Daisy.
         particular = expit(30 * (examples.coherence - _PARTICULAR))
-        alone = examples.confidence()
+        alone = examples.confidence(kinds.opaque)
         described = np.maximum(supported, particular * alone)
-        return np.where(kinds.descriptive, described, alone * ~kinds.occasion)
+        resembling = alone * (kinds.opaque + GUESS_AT_MOST * kinds.person)
+        return np.where(kinds.descriptive, described, resembling)
 
 
 def possible(preference: Floats) -> Floats:
     """Where the pixels say little, the personalized score makes a tag possible, never sure."""
     return 0.5 * preference.clip(0, 1)
-
-
-def _habitual(
-    preference: Floats, history: InvertedFile, kinds: Kinds, examples: Examples
-) -> Floats:
-    """The chance of a tag that the owner puts on batch after batch, whatever the photos show."""
-    steadiness = np.maximum(history.batch_counts - 1, 0) / (history.batch_counts + 2)
-    incoherent = expit(50 * (_INCOHERENT - examples.coherence))
-    ceiling = np.where(kinds.occasion, UNSEEN_AT_MOST, incoherent) * ~kinds.descriptive
-    return np.clip(preference / PRIOR_WEIGHTS[0], 0, 1) * steadiness * ceiling

@@ -129,37 +129,42 @@ class RbfSVMs:
 class AFSVM:
     """Procedure 1: RBF SVMs on x̂ = [x, f(x)], where f holds pre-learned decision values.
 
-    f is the linear SVMs of the most popular tags, followed by any linear functions that the
-    caller has learned elsewhere, such as the match with each tag's text.
+    f is the linear SVMs of the most popular tags, followed by any values that the caller has
+    learned elsewhere: `prelearned`, which is (n, k) or (m, k).
     """
 
     popular: int = POPULAR_TAGS
     cost: float = 1.0
     sampling: Sampling = Sampling()
-    # (d, Kp): f, less its offsets, which an RBF kernel ignores.
+    # (d, Kp): the linear SVMs, less their offsets, which an RBF kernel ignores.
     projection: Floats = field(init=False)
+    scale: float = field(init=False)  # of `prelearned`
     svms: RbfSVMs = field(init=False)
 
     def fit(self, features: Floats, tags: Any, prelearned: Floats | None = None) -> Self:
-        """`prelearned` is (k, d): each row gives one more decision value, by a dot product."""
+        """The columns of `tags` begin with the most popular."""
         tags = sparse.csc_array(tags)
-        popular = np.argsort(-(tags > 0).sum(axis=0), kind="stable")[: self.popular]
-        blocks = [LinearSVMs(self.cost, self.sampling).fit(features, tags[:, popular]).weights]
-        if prelearned is not None and len(prelearned):
-            blocks.append(prelearned.T)
-        # Each block gets the variance of x, or the widest one would decide the kernel alone.
-        spread = features.var(axis=0).sum()
-        self.projection = np.hstack(
-            [b * np.sqrt(spread / ((features @ b).var(axis=0).sum() or 1)) for b in blocks]
+        weights = (
+            LinearSVMs(self.cost, self.sampling).fit(features, tags[:, : self.popular]).weights
         )
-        self.svms = RbfSVMs(self.cost, self.sampling).fit(self.augment(features), tags)
+
+        def balance(block: Floats) -> float:
+            """Each block gets the variance of x, or the widest would decide the kernel alone."""
+            return float(np.sqrt(features.var(axis=0).sum() / (block.var(axis=0).sum() or 1)))
+
+        self.projection = weights * balance(features @ weights)
+        self.scale = 0.0 if prelearned is None else balance(prelearned)
+        self.svms = RbfSVMs(self.cost, self.sampling).fit(self.augment(features, prelearned), tags)
         return self
 
-    def augment(self, features: Floats) -> Floats:
-        return np.hstack([features, features @ self.projection])
+    def augment(self, features: Floats, prelearned: Floats | None = None) -> Floats:
+        others = [] if prelearned is None else [prelearned * self.scale]
+        return np.hstack([features, features @ self.projection, *others])
 
-    def decision_function(self, features: Floats, tags: Integers | None = None) -> Floats:
-        return self.svms.decision_function(self.augment(features), tags)
+    def decision_function(
+        self, features: Floats, prelearned: Floats | None = None, tags: Integers | None = None
+    ) -> Floats:
+        return self.svms.decision_function(self.augment(features, prelearned), tags)
 
 
 @dataclass

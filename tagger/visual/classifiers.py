@@ -10,22 +10,22 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from tagger.arrays import Floats, Integers
+from tagger.arrays import Booleans, Floats, Integers
 from tagger.inverted_file import InvertedFile, features_of
 from tagger.photos import Photo
 from tagger.visual.afsvm import AFSVM, POPULAR_TAGS, Platt, Sampling
 from tagger.visual.ridge import KernelRidge
 
-# Each batch is scored by the AFSVM that trained on the other folds.
+# A photo that AFSVM trained on is scored by one that trained on the other folds of batches.
 _FOLDS = 2
-_SAMPLING = Sampling(positives=100, negatives=120)
+_SAMPLING = Sampling(positives=100, negatives=250)
 # A tag with fewer examples is not popular enough to inform the others.
 _POPULAR_FROM = 10
 # A photo that nobody tagged says little about what it does not show.
-_UNTAGGED_TRUST = 0.3
+_UNTAGGED_TRUST, _LEAST_UNTAGGED = 0.3, 50
 
 
-class Scores(NamedTuple):
+class Decisions(NamedTuple):
     """Each is (m, T). All but the last are in deviations from the library's mean."""
 
     typed: Floats  # the ridge's, for the tag itself
@@ -60,16 +60,18 @@ class Classifiers:
     targets: sparse.csc_array  # (n, 2T): the typed tags, and then the implied ones
     ridge: KernelRidge
     scale: _Scale
-    folds: tuple[_Fold, ...]
+    folds: tuple[_Fold, ...]  # and last, for all other photos, the one that left nothing out
+    sampled: Integers  # the ids of the photos that they trained on
     platt: Platt
 
     @classmethod
     def fit(
-        cls, inverted: InvertedFile, implied: sparse.csc_array, words: Floats
-    ) -> tuple[Self, Scores]:
+        cls, inverted: InvertedFile, implied: sparse.csc_array, prelearned: Floats, shared: int
+    ) -> tuple[Self, Decisions]:
         """Also gives each training photo's scores from models that did not see its batch.
 
-        `words` (k, d) are text directions, whose matches join AFSVM's augmented features.
+        `prelearned` (n, k) joins AFSVM's augmented features. So do the linear SVMs of popular tags,
+        but only among the first `shared`, since a private word must inform no other.
         """
         ridge = KernelRidge()
         targets = sparse.hstack([inverted.typed, implied], format="csc")
@@ -80,22 +82,24 @@ class Classifiers:
 
         signed = (inverted.typed - inverted.removed).tocsr()
         decisions = np.zeros(inverted.typed.shape, np.float32)
-        popular = int(np.clip((inverted.counts >= _POPULAR_FROM).sum(), 1, POPULAR_TAGS))
-        folds = []
-        for fold in range(_FOLDS):
+        popular = min(int((inverted.counts[:shared] >= _POPULAR_FROM).sum()), POPULAR_TAGS)
+        sampled, folds = _sampled(inverted), []
+        for fold in range(_FOLDS + 1):
             inside = groups % _FOLDS == fold
-            svm = AFSVM(popular, sampling=_SAMPLING).fit(
-                inverted.features[~inside], signed[~inside], words
-            )
-            values = svm.decision_function(inverted.features[inside])
+            rows, unseen = sampled & ~inside, inside if fold < _FOLDS else slice(None)
+            svm = AFSVM(popular, sampling=_SAMPLING)
+            svm.fit(inverted.features[rows], signed[rows], prelearned[rows])
+            values = svm.decision_function(inverted.features[unseen], prelearned[unseen])
             folds.append(_Fold(svm, _Scale.of(values)))
-            decisions[inside] = folds[-1].scale.apply(values)
+            if fold < _FOLDS:
+                decisions[inside] = folds[-1].scale.apply(values)
         platt = Platt().fit(decisions, inverted.typed.toarray() > 0)
         typed, related = np.hsplit(scale.apply(held_out), 2)
-        scores = Scores(typed, related, decisions, platt.predict_proba(decisions))
-        return cls(inverted.ids, batches, targets, ridge, scale, tuple(folds), platt), scores
+        scores = Decisions(typed, related, decisions, platt.predict_proba(decisions))
+        svms = tuple(folds), inverted.ids[sampled]
+        return cls(inverted.ids, batches, targets, ridge, scale, *svms, platt), scores
 
-    def score(self, photos: Sequence[Photo], tags: Integers) -> Scores:
+    def decide(self, photos: Sequence[Photo], prelearned: Floats, tags: Integers) -> Decisions:
         features = features_of(photos)
         columns = np.concatenate([tags, tags + self.targets.shape[1] // 2])
         predicted = self.ridge.predict(features, columns)
@@ -108,8 +112,17 @@ class Classifiers:
 
         decisions = np.zeros_like(typed)
         fold_of = np.searchsorted(self.batches, [photo.batch for photo in photos]) % _FOLDS
+        fold_of[~np.isin(ids, self.sampled)] = _FOLDS
         for number in np.unique(fold_of):
             fold, inside = self.folds[number], fold_of == number
-            values = fold.svm.decision_function(features[inside], tags)
+            values = fold.svm.decision_function(features[inside], prelearned[inside], tags)
             decisions[inside] = fold.scale.apply(values, tags)
-        return Scores(typed, implied, decisions, self.platt.predict_proba(decisions, tags))
+        return Decisions(typed, implied, decisions, self.platt.predict_proba(decisions, tags))
+
+
+def _sampled(inverted: InvertedFile) -> Booleans:
+    """Tagged photos make the surer negatives. Others fill in where there are too few of them."""
+    sampled = inverted.tagged | (inverted.removed.sum(axis=1) > 0)
+    others = np.random.default_rng(0).permutation(np.flatnonzero(~sampled))
+    sampled[others[: max(_SAMPLING.negatives - sampled.sum(), _LEAST_UNTAGGED)]] = True
+    return sampled

@@ -1,71 +1,67 @@
-"""What kind of word a tag is: one that describes a photo, one that cannot be seen, or a name."""
+"""What kind of word a tag is: a description, an occasion, a name, or a note to self."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
-from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from tagger import parameters
 from tagger.arrays import Booleans, Floats
 from tagger.encoders.interface import TextTower
 from tagger.inverted_file import InvertedFile
 from tagger.kernels import unit
-from tagger.words.text_match import TextMatch, vocabulary
+from tagger.words.relations import vocabulary
+from tagger.words.text_match import Pictures, TextMatch, Texts
 
-# Model-written samples of three kinds of word. The text tower carries them to other words and
-# languages: "Hochzeit" lies near the events.
-_PLACES = """lisbon, chicago, tokyo, norway, brazil, tuscany, cairo, sydney, bavaria, kenya,
-    vermont, prague, thailand, edinburgh, mallorca, quebec"""
-_EVENTS = """vacation, holiday trip, anniversary, reunion, weekend, honeymoon, birthday party,
-    easter, new year's eve, wedding, summer festival, conference"""
-_NAMES = """max, bella, charlie, emma, buddy, luna, peter, anna, rocky, sophie, grandma, uncle bob,
-    milo, maria"""
-_OF_A_KIND = 0.245  # the cosine to a kind's samples
+# Model-written samples of places, events, names and workflow words. The text tower carries them to
+# other words and languages: "Hochzeit" lies near the events.
+_SAMPLES = (
+    """lisbon, chicago, tokyo, norway, brazil, tuscany, cairo, sydney, bavaria, kenya, vermont,
+    prague, thailand, edinburgh, mallorca, quebec""",
+    """vacation, holiday trip, anniversary, reunion, weekend, honeymoon, birthday party, easter,
+    new year's eve, wedding, summer festival, conference""",
+    """max, bella, charlie, emma, buddy, luna, peter, anna, rocky, sophie, grandma, uncle bob, milo,
+    maria, john smith, laura weber""",
+    """favourites, to print, to do, best of, selection, edited, rejected, to delete, portfolio,
+    published, backup, unsorted""",
+)
+_OF_A_KIND = 0.23  # the cosine to a kind's samples
 _YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 # A word describes its examples if they match it by this many deviations.
 _AGREEMENT = 2.0
-# By the number of words. The model rates every text too low, and a long one most of all.
-_CAPTION_BIAS = (2.0, 2.0, 3.0, 3.4, 3.7)
-# No photo surely shows a place or a year, however much it looks like others that have it.
-UNSEEN_AT_MOST = 0.4
+# A word that describes nothing names a person, if this share of its latest examples show one.
+_PEOPLED, _LATEST = 0.4, 8
+# The confidence that is left to a tag where nothing but a guess speaks for it.
+GUESS_AT_MOST = 0.4
 
 
 @dataclass(frozen=True)
 class Kinds:
-    """For each of T tags."""
+    """For T tags."""
 
-    directions: Floats  # (T, d), of the text. Zero without a text tower.
+    keys: list[str]
+    texts: Texts | None
     # The text match may be believed. Not so for "Rex", which matches every dog.
     descriptive: Booleans
     # A place, an event or a year: it belongs to a batch, whatever its photos show.
     occasion: Booleans
-
-    @property
-    def unseen(self) -> Booleans:
-        return self.occasion & ~self.descriptive
+    # The features tell kinds of people apart, and not one person from another.
+    person: Booleans
+    # "To print" says what its owner will do, which no other photo shows.
+    workflow: Booleans
 
     @property
     def opaque(self) -> Booleans:
-        """The word itself says nothing of which photos have it."""
-        return ~self.occasion & ~self.descriptive
+        """Only examples tell what it looks like, as with a pet's name."""
+        return ~(self.descriptive | self.occasion | self.person | self.workflow)
 
-
-@dataclass(frozen=True)
-class Language:
-    """What is worked out once from a text tower."""
-
-    match: TextMatch
-    kinds: Floats  # (3, d): places, events and names
-
-    @classmethod
-    def fit(cls, text: TextTower) -> Self:
-        match = TextMatch.fit(text)
-        samples = [re.split(r",\s+", words) for words in (_PLACES, _EVENTS, _NAMES)]
-        means = [match.directions(text.encode(words)).mean(axis=0) for words in samples]
-        return cls(match, unit(np.array(means)))
+    @property
+    def ceiling(self) -> Floats:
+        """How sure a photo's neighbours alone can make each tag."""
+        return np.where(self.descriptive, 1, GUESS_AT_MOST) * ~self.workflow
 
 
 class Interpreter:
@@ -73,55 +69,87 @@ class Interpreter:
 
     built_in: Sequence[str] = ()
 
+    def __init__(self) -> None:
+        self.parameters = parameters.load()
+
     def interpret(self, inverted: InvertedFile, names: Mapping[str, str]) -> Kinds:
-        directions = np.zeros((len(inverted.keys), inverted.features.shape[1]), np.float32)
-        return Kinds(directions, np.zeros(len(inverted.keys), bool), _dated(inverted.keys))
+        none = np.zeros(len(inverted.keys), bool)
+        return Kinds(inverted.keys, None, none, _dated(inverted.keys), none, none)
 
-    def log_odds(self, features: Floats, keys: Sequence[str], directions: Floats) -> Floats:
-        """(m, T): that photos show words, by their text. Built-in words need no `directions`."""
-        return np.zeros((len(features), len(keys)), np.float32)
+    def log_odds(self, pictures: Pictures, keys: Sequence[str], kinds: Kinds | None) -> Floats:
+        """(m, len(keys)): that photos show words, which are built in or among the `kinds`."""
+        return np.zeros((len(pictures.features), len(keys)), np.float32)
 
-    def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
-        raise ValueError("these features have no text tower")
+    def animals(self, pictures: Pictures) -> float:
+        """The share of photos that show one."""
+        return float((self.log_odds(pictures, ["animal"], None) > 0).mean())
+
+    def prelearned(self, pictures: Pictures, keys: Sequence[str]) -> Floats:
+        """(m, len(keys)): these built-in words' own matches, as decision values for AFSVM."""
+        return np.zeros((len(pictures.features), 0), np.float32)
 
 
 class TextInterpreter(Interpreter):
-    def __init__(self, language: Language, text: TextTower) -> None:
-        self._match, self._kinds, self._text = language.match, language.kinds, text
-        self.built_in = vocabulary().keys
+    def __init__(self, text: TextTower) -> None:
+        self.match, self.parameters, self.built_in = (
+            TextMatch(text),
+            text.parameters,
+            vocabulary().keys,
+        )
 
     def interpret(self, inverted: InvertedFile, names: Mapping[str, str]) -> Kinds:
-        positions = vocabulary().find(inverted.keys)
-        built_in = positions >= 0
-        directions = self._match.vectors[positions]
-        if others := [names.get(key, key) for key in compress(inverted.keys, ~built_in)]:
-            directions[~built_in] = self._match.directions(self._text.encode(others))
-        place, event, name = self._kinds @ directions.T > _OF_A_KIND
+        built_in = vocabulary().find(inverted.keys) >= 0
+        texts = self.match.read([names.get(key, key) for key in inverted.keys])
+        means = inverted.typed.T @ inverted.features / np.maximum(inverted.counts, 1)[:, None]
+        agreed = np.diag(self.match.lift(means, texts)) >= _AGREEMENT
+        whitening, samples = self._samples
+        nearness = samples @ unit(texts.directions @ whitening).T
+        place, event, name, workflow = (nearness > _OF_A_KIND) & (nearness == nearness.max(axis=0))
         occasion = event | (place & ~built_in) | _dated(inverted.keys)
-        cosines = np.einsum("td,td->t", inverted.typed.T @ inverted.features, directions)
-        agreed = self._match.matches(cosines) >= _AGREEMENT * inverted.counts
-        return Kinds(directions, built_in | (agreed & ~occasion & ~name), occasion)
+        workflow &= ~built_in & ~occasion
+        descriptive = built_in | (agreed & ~occasion & ~name & ~workflow)
+        # Someone may be called Rose, or Florence.
+        namelike = (nearness[2] > _OF_A_KIND / 2) & ~agreed & ~event & ~_dated(inverted.keys)
+        person = self._peopled(inverted, ~workflow & (namelike | ~(descriptive | occasion)))
+        return Kinds(
+            inverted.keys, texts, descriptive & ~person, occasion & ~person, person, workflow
+        )
 
-    def log_odds(self, features: Floats, keys: Sequence[str], directions: Floats) -> Floats:
+    def log_odds(self, pictures: Pictures, keys: Sequence[str], kinds: Kinds | None) -> Floats:
         positions = vocabulary().find(keys)
-        built_in = positions >= 0
-        log_odds = np.empty((len(features), len(keys)), np.float32)
-        others = directions[~built_in]
-        log_odds[:, ~built_in] = self._match.other(features @ others.T, others)
+        built_in, odds = positions >= 0, super().log_odds(pictures, keys, kinds)
+        if kinds and kinds.texts and not built_in.all():
+            rows = {key: row for row, key in enumerate(kinds.keys)}
+            texts = kinds.texts.take(np.array([rows[key] for key in compress(keys, ~built_in)]))
+            odds[:, ~built_in] = self.match.log_odds(pictures, texts)
         if built_in.any():
-            log_odds[:, built_in] = self._match.built_in(features, positions[built_in])
-        return log_odds
+            odds[:, built_in] = self.match.built_in(pictures, positions[built_in])
+        return odds
 
-    def describe(self, phrase: str) -> tuple[Floats, Callable[[Floats], Floats]]:
-        """The mean of two log-odds: the text match's, and the model's own, made for captions."""
-        raw = self._text.encode([phrase])
-        direction, ends = self._match.directions(raw), np.array([0, 1], np.float32)
-        matched = self._match.other(ends, direction)
-        native = self._text.logits(ends) + _CAPTION_BIAS[min(len(phrase.split()), 4)]
-        # Both are linear in a photo's features, so one vector stands for them.
-        vector = (np.diff(matched) * direction[0] + np.diff(native) * raw[0]) / 2
-        length, bias = np.linalg.norm(vector), (matched[0] + native[0]) / 2
-        return vector / length, lambda cosines: expit(length * cosines + bias)
+    def prelearned(self, pictures: Pictures, keys: Sequence[str]) -> Floats:
+        return self.match.log_odds(pictures, self.match.words.take(vocabulary().find(keys)))
+
+    @cached_property
+    def _samples(self) -> tuple[Floats, Floats]:
+        """Whitened, since words differ most in what they show, which matters least here."""
+        variances, axes = np.linalg.eigh(np.cov(self.match.words.directions, rowvar=False))
+        whitening = (axes / np.sqrt(variances + variances.mean())).astype(np.float32)
+        texts = (self.match.read(re.split(r",\s+", words)) for words in _SAMPLES)
+        means = [unit(each.directions @ whitening).mean(axis=0) for each in texts]
+        return whitening, unit(np.array(means))
+
+    def _peopled(self, inverted: InvertedFile, asked: Booleans) -> Booleans:
+        """Which of the `asked` tags' examples show people and no animal."""
+        examples = {
+            tag: inverted.typed_on(tag)[-_LATEST:] for tag in np.flatnonzero(asked).tolist()
+        }
+        rows = np.unique(np.concatenate([np.empty(0, int), *examples.values()]))
+        pictures = Pictures(inverted.features[rows], [None] * len(rows))
+        person, animal = self.match.built_in(pictures, vocabulary().find(["person", "animal"])).T
+        people, peopled = rows[(person > 1) & (animal < 0)], np.zeros_like(asked)
+        for tag, own in examples.items():
+            peopled[tag] = np.isin(own, people).sum() > _PEOPLED * len(own)
+        return peopled
 
 
 def _dated(keys: Sequence[str]) -> Booleans:

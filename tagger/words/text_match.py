@@ -1,129 +1,162 @@
 """The text match: what a photo shows, going by the encoder's text tower alone.
 
-SigLIP is good at naming a photo's subject and poor at the rest: it finds little "sky" in a photo
-of a kite. So the built-in words compete to be the subject, and each passes its share on to the
-words that it implies or often comes with.
+SigLIP scores a general word low even where it is true, so a word is judged against how it scores on
+ordinary photos. The whole photo tells its subject, and the best region a thing in a corner.
+
+Shapes: m photos, d features, V built-in words, k texts.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
+from more_itertools import chunked, map_reduce
 from scipy import sparse
-from scipy.special import logit, softmax
+from scipy.special import expit, softmax
 
+from tagger import regions
 from tagger.arrays import Floats, Integers
 from tagger.encoders.interface import TextTower
+from tagger.inverted_file import features_of
 from tagger.kernels import unit
+from tagger.photos import Photo
 from tagger.words.normal_forms import normal_form
+from tagger.words.relations import vocabulary
 from tagger.words.vocabulary import built_in_words
 
-# The share of ordinary photos to which a word applies, by its commonness.
-_SHARES = {1: 0.001, 2: 0.005, 3: 0.02, 4: 0.08, 5: 0.25}
-# The chance of a word, given one that it often comes with, and given one that is two steps away.
-_OFTEN, _SOMETIMES = 0.5, 0.15
-# How much a word's match counts in the contest to be the subject.
-_LENIENT, _STRICT = 0.5, 3.2
-# One logistic regression for all words, fitted as docs/tagging.md says.
-_LIFT_WEIGHT, _MATCH_WEIGHT, _BIAS = 1.74, 0.41, 0.93
-_COMMONNESS_WEIGHT = 0.54
-# The same for other text, set by looking at the results for present and absent phrases.
-_OTHER_WEIGHT, _OTHER_COMMONNESS_WEIGHT, _NEARNESS = 1.4, 1.1, 15
+# How closely a text's commonness follows the nearest built-in word's.
+_NEARNESS = 15
+# A word has so many rivals at most, each this near in meaning.
+_RIVALS, _RIVAL_COSINE = 12, 0.2
+# In deviations: how far a rival may lead before that counts against a word, and what decides.
+_TOLERATED_LEAD, _CLEAR_LEAD = 1.0, 3.0
+# One person is not both. The weaker word holds only as far as there are several people.
+_OPPOSITES, _SEVERAL = [("man", "woman"), ("boy", "girl")], ["couple", "group of people"]
+_PHOTOS_AT_ONCE = 256
 
 
-class Vocabulary(NamedTuple):
-    keys: list[str]
-    names: list[str]
-    positions: dict[str, int]  # by key
-    shares: Floats  # (V,)
-    relations: sparse.csr_array  # (V, V): the chance of the column's word, given the row's
-    subjects: Floats  # (V,): each word's chance of being the subject, before a photo is seen
-    reach: Floats  # (V,): its chance of being the subject or coming with it
+class Pictures(NamedTuple):
+    features: Floats  # (m, d)
+    regions: Sequence[bytes | None]
 
-    def find(self, keys: Iterable[str]) -> Integers:
-        """Each key's position, or -1."""
-        return np.array([self.positions.get(key, -1) for key in keys], int)
+    @classmethod
+    def of(cls, photos: Sequence[Photo]) -> Self:
+        return cls(features_of(photos), [photo.regions for photo in photos])
 
-
-@cache
-def vocabulary() -> Vocabulary:
-    words = built_in_words()
-    index = {name: position for position, name in enumerate(words)}
-    relations = np.eye(len(words), dtype=np.float32)
-    for row, word in zip(relations, words.values(), strict=True):
-        for other in word.often_with:
-            row[[index[name] for name in (other, *words[other].implies)]] = _OFTEN
-        row[[index[name] for name in (word.name, *word.implies)]] = 1
-    direct = sparse.csr_array(relations)
-    relations = np.maximum(relations, _SOMETIMES * np.minimum((direct @ direct).toarray(), 1))
-    shares = np.array([_SHARES[word.commonness] for word in words.values()], np.float32)
-    subjects = shares**0.4 / (shares**0.4).sum()
-    keys = list(map(normal_form, words))
-    positions = {key: position for position, key in enumerate(keys)}
-    reach = subjects @ relations
-    return Vocabulary(
-        keys, list(words), positions, shares, sparse.csr_array(relations), subjects, reach
-    )
+    def weigh(self, weights: Floats, evidence: Sequence[Floats]) -> Floats:
+        """Each photo's sum, by the row of `weights` that suits whether it has regions."""
+        rows = weights[[int(each is not None) for each in self.regions]].astype(np.float32)
+        return np.add.reduce([w[:, None] * each for w, each in zip(rows.T, evidence, strict=True)])
 
 
 @dataclass(frozen=True)
+class Texts:
+    directions: Floats  # (k, d), unit rows without what all words have in common
+    commonness: Floats  # (k,), the log of the share of photos that are presumed to show it
+    spread: Floats  # (k,), the deviation of its cosine among ordinary photos' regions
+
+    def take(self, rows: Integers) -> Self:
+        return type(self)(self.directions[rows], self.commonness[rows], self.spread[rows])
+
+
 class TextMatch:
-    """Shapes: m photos, d features, V built-in words, k other words."""
+    def __init__(self, text: TextTower) -> None:
+        self._text, self._parameters, words = text, text.parameters, vocabulary()
+        raw = text.encode(list(built_in_words()))
+        self._centre = raw.mean(axis=0)
+        # A cosine between unrelated vectors deviates by the inverse of this.
+        self._scale = raw.shape[1] ** 0.5
+        positions = words.find(map(normal_form, built_in_words()))
+        spellings = map_reduce(range(len(raw)), positions.__getitem__).values()
+        directions = unit(np.array([raw[rows].mean(axis=0) for rows in spellings]) - self._centre)
+        self.words = Texts(directions, np.log(words.shares), self._spread(directions))
+        nearness = directions @ directions.T * words.kin.toarray()
+        nearest = np.argsort(-nearness, axis=1)[:, :_RIVALS]
+        close = np.take_along_axis(nearness, nearest, axis=1) > _RIVAL_COSINE
+        self._rivals = np.where(close, nearest, np.arange(len(nearest))[:, None])
 
-    centre: Floats  # (d,), of the built-in words' text vectors
-    whitening: Floats  # (d, d)
-    vectors: Floats  # (V, d), as `directions` gives them
-    # (V,): the deviation of each word's share among photos that show nothing in particular.
-    noise: Floats
+    def read(self, texts: Sequence[str]) -> Texts:
+        """A text is presumed about as common as the built-in words nearest to it.
 
-    @classmethod
-    def fit(cls, text: TextTower) -> Self:
+        So "a red car" takes less evidence than "a platypus".
+        """
+        positions = vocabulary().find(map(normal_form, texts))
+        directions, new = self.words.directions[positions], positions < 0
+        if new.any():
+            directions[new] = unit(self._text.encode(list(compress(texts, new))) - self._centre)
+        nearest = softmax(_NEARNESS * directions @ self.words.directions.T, axis=1)
+        commonness = np.where(
+            new, nearest @ self.words.commonness, self.words.commonness[positions]
+        )
+        return Texts(directions, commonness, self._spread(directions))
+
+    def lift(self, features: Floats, texts: Texts) -> Floats:
+        """(m, k): how much better whole photos match than ordinary ones, in deviations."""
+        usual = self._parameters.ordinary.whole if self._parameters.ordinary else 0
+        return (features - usual) @ texts.directions.T * self._scale
+
+    def evidence(self, pictures: Pictures, texts: Texts) -> list[Floats]:
+        """Each is (m, k): a constant, the commonness, the whole's match, and the best region's."""
+        whole = self.lift(pictures.features, texts)
+        best, ordinary = np.zeros_like(whole), self._parameters.ordinary
+        usual = texts.directions @ ordinary.region if ordinary else 0
+        packed = {row: each for row, each in enumerate(pictures.regions) if each}
+        for rows in chunked(packed, _PHOTOS_AT_ONCE):
+            cosines = regions.best_cosines([packed[row] for row in rows], texts.directions)
+            best[rows] = (cosines - usual) / texts.spread
+        return [np.ones_like(whole), np.broadcast_to(texts.commonness, whole.shape), whole, best]
+
+    def log_odds(self, pictures: Pictures, texts: Texts, sentence: float = 0) -> Floats:
+        """(m, k), for any texts. `sentence` goes from 0 for one word to 1 for a whole caption."""
+        weights = (1 - sentence) * self._parameters.word + sentence * self._parameters.sentence
+        return pictures.weigh(weights, self.evidence(pictures, texts))
+
+    def related_evidence(self, pictures: Pictures, positions: Integers) -> list[Floats]:
+        """Each is (m, len(positions)): what the other built-in words say about these.
+
+        A poodle speaks for "dog", and a kite for "sky". A far better match for "dog" speaks
+        against "cat", and so against "kitten".
+        """
         words = vocabulary()
-        raw = text.encode(words.names)
-        centre = raw.mean(axis=0)
-        variances, axes = np.linalg.eigh(np.cov(raw, rowvar=False))
-        whitening = (axes / np.sqrt(variances + variances.mean()) @ axes.T).astype(np.float32)
-        vectors = unit((raw - centre) @ whitening)
-        mixtures = words.relations.T @ (words.subjects[:, None] * vectors) / words.reach[:, None]
-        noise = np.linalg.norm(mixtures - words.subjects @ vectors, axis=1)
-        return cls(centre, whitening, vectors, noise)
+        relations = words.relations[:, positions]
+        telling = np.flatnonzero(relations.sum(axis=1))
+        odds = np.zeros((len(pictures.features), len(words.keys)), np.float32)
+        odds[:, telling] = self.log_odds(pictures, self.words.take(telling))
+        own = odds[:, positions]
+        narrower = _highest(odds, words.implies[:, positions].T.tocsr()) - own
+        company = np.log((expit(odds) @ relations - expit(own)).clip(0) + 0.05)
+        usual = np.log(words.shares @ relations - words.shares[positions] + 0.05)
+        whole = self.lift(pictures.features, self.words)
+        lead = _highest(whole.T[self._rivals].max(axis=1).T - whole, words.implies[positions])
+        # A rival takes away a share of what the word can claim, and so nothing where that is nil.
+        rivalry = np.tanh((lead - _TOLERATED_LEAD).clip(0) / _CLEAR_LEAD) * np.logaddexp(0, own)
+        return [np.ones_like(own), own, narrower, company, usual + 0 * own, rivalry]
 
-    def directions(self, raw: Floats) -> Floats:
-        """Unit rows for text vectors (k, d), without what all words have in common."""
-        return unit((raw - self.centre) @ self.whitening)
-
-    def built_in(self, features: Floats, positions: Integers) -> Floats:
+    def built_in(self, pictures: Pictures, positions: Integers) -> Floats:
         """(m, len(positions)): the log-odds that each photo shows each of these built-in words."""
         words = vocabulary()
-        matches = self.matches(self.vectors @ features.T)
-        relations, reach = words.relations[:, positions], words.reach[positions]
-        lift = np.log(_contest(matches, _LENIENT, relations) / reach) / self.noise[positions]
-        prior = _COMMONNESS_WEIGHT * np.log(words.shares[positions] * reach) + _BIAS
-        log_odds = _LIFT_WEIGHT * lift + _MATCH_WEIGHT * matches[positions].T + prior
-        # A word that clearly beats all others is there, however rare, and so is what it implies.
-        return np.maximum(log_odds, logit(0.95 * _contest(matches, _STRICT, relations == 1)))
+        pairs = [pair for pair in map(words.find, _OPPOSITES) if np.isin(pair, positions).any()]
+        several = words.find(_SEVERAL if pairs else ())
+        needed = np.unique(np.concatenate([positions, several, *pairs]))
+        odds = np.zeros((len(pictures.features), len(words.keys)), np.float32)
+        for start in range(0, len(odds), _PHOTOS_AT_ONCE):
+            rows = slice(start, start + _PHOTOS_AT_ONCE)
+            some = Pictures(pictures.features[rows], pictures.regions[rows])
+            evidence = self.related_evidence(some, needed)
+            odds[rows, needed] = some.weigh(self._parameters.related, evidence)
+        for pair in pairs:
+            weaker = np.arange(len(odds)), pair[odds[:, pair].argmin(axis=1)]
+            odds[weaker] = np.minimum(odds[weaker], np.maximum(odds[:, several].max(axis=1), 0))
+        return odds[:, positions]
 
-    def matches(self, cosines: Floats) -> Floats:
-        """Cosines to `directions`, in deviations of an unrelated photo's."""
-        return cosines * len(self.centre) ** 0.5
-
-    def other(self, cosines: Floats, directions: Floats) -> Floats:
-        """(m, k): the log-odds for any text, from photos' cosines to its `directions` (k, d).
-
-        A text is presumed about as common as the built-in words nearest to it: "a red car" takes
-        less evidence than "a platypus".
-        """
-        nearest = softmax(_NEARNESS * directions @ self.vectors.T, axis=1)
-        prior = _OTHER_COMMONNESS_WEIGHT * nearest @ np.log(vocabulary().shares)
-        return _OTHER_WEIGHT * self.matches(cosines) + prior
+    def _spread(self, directions: Floats) -> Floats:
+        if not (ordinary := self._parameters.ordinary):
+            return np.full(len(directions), 1.25 / self._scale, np.float32)
+        return np.sqrt(((directions @ ordinary.axes.T) ** 2).sum(axis=1) + ordinary.rest)
 
 
-def _contest(matches: Floats, sharpness: float, relations: sparse.csr_array) -> Floats:
-    """A softmax over the words' `matches` (V, m), passed on through `relations` (V, k): (m, k)."""
-    subjects = vocabulary().subjects
-    claims = matches - matches.max(axis=0)
-    claims *= sharpness
-    np.exp(claims, out=claims)
-    return (relations.T.multiply(subjects) @ claims / (subjects @ claims)).T
+def _highest(values: Floats, groups: sparse.csr_array) -> Floats:
+    """(m, G): the highest of `values` (m, V) in each of the `groups` (G, V). None is empty."""
+    return np.maximum.reduceat(values[:, groups.indices], groups.indptr[:-1], axis=1)

@@ -1,6 +1,6 @@
 """The built-in vocabulary: everyday words for what can be seen in a photo."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from types import MappingProxyType
@@ -36,14 +36,26 @@ def built_in_words() -> Mapping[str, Word]:
 
 
 @cache
-def first_names() -> Mapping[str, str]:
-    """For each word that has synonyms, the first of them in the alphabet. All are normal forms."""
+def built_in_keys() -> Mapping[str, str]:
+    """Each word's name by its key."""
+    return {normal_form(name): name for name in built_in_words()}
+
+
+def twins(key: str) -> Sequence[str]:
+    """The keys that mean just what this one does, itself too. The tagger works with the first."""
+    return _twins().get(key, (key,))
+
+
+@cache
+def _twins() -> Mapping[str, Sequence[str]]:
     words = built_in_words()
-    return {
-        normal_form(name): normal_form(min(name, *synonyms))
-        for name, word in words.items()
-        if (synonyms := [other for other in word.implies if name in words[other].implies])
-    }
+    places = {name: place for place, name in enumerate(words)}
+    found = {}
+    for name, word in words.items():
+        if same := [other for other in word.implies if name in words[other].implies]:
+            ordered = sorted([name, *same], key=places.__getitem__)
+            found[normal_form(name)] = tuple(map(normal_form, ordered))
+    return found
 
 
 def _names(column: str) -> frozenset[str]:

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tagger import pipeline
+from tagger import model
 from tagger.lists import DEPTH
 from tagger.pipeline import STAGES, TRAINED_STAGES, StaleModel, Tagger
 from tagger.ranking import CONFIDENT, MAX_TAGS
-from tests.tagger.world import Ranked, Text, World, histories, train
+from tests.tagger.world import Ranked, Text, World, histories, retagged, train
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +79,7 @@ def test_a_photo_is_scored_by_models_that_did_not_see_its_tags(library, world):
     photo = replace(world.photo(), id=9000, batch=9000)
     tagger = train([*library, replace(photo, typed=frozenset({"glorp"}))])
     twin = replace(photo, id=9001, batch=10_000)
-    held_out, seen = tagger.confidences("glorp", [photo, twin], [], {})
+    held_out, seen = retagged(tagger, "glorp", [photo, twin], [])
     assert held_out < 0.1
     assert held_out < seen / 3
 
@@ -109,15 +109,15 @@ def test_a_careful_owners_words_lead_and_the_rare_before_the_common(world):
 
 
 def test_free_text_finds_what_is_there_and_nothing_else(tagger, world):
-    features = np.array([photo.features for photo in [world.photo("quokka"), *world.photos(200)]])
-    for phrase, expected in [("quokka", [0]), ("hovercraft", [])]:
-        vector, confidence = tagger.describe(phrase)
-        assert np.flatnonzero(confidence(features @ vector) >= CONFIDENT).tolist() == expected
+    photos = [world.photo("quokka"), *world.photos(200)]
+    for text, expected in [("quokka", [0]), ("hovercraft", [])]:
+        confidences = tagger.phrase(text).confidence(photos)
+        assert np.flatnonzero(confidences >= CONFIDENT).tolist() == expected
 
 
 def test_free_text_needs_a_text_tower(library):
     with pytest.raises(ValueError, match="no text tower"):
-        train(library[:3], None).describe("quokka")
+        train(library[:3], None).phrase("quokka")
 
 
 def test_photos_of_one_kind_of_thing_are_similar(tagger, world):
@@ -214,7 +214,7 @@ def test_a_model_of_another_version_or_vocabulary_is_stale(tagger, monkeypatch):
     data = saved(tagger)
     with pytest.raises(StaleModel, match="another vocabulary"):
         Tagger.load(io.BytesIO(data), None)
-    monkeypatch.setattr(pipeline, "_FORMAT", -1)
+    monkeypatch.setattr(model, "_FORMAT", -1)
     with pytest.raises(StaleModel, match="another version"):
         Tagger.load(io.BytesIO(data), Text())
 

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from tagger.kernels import unit
+from tagger.parameters import Parameters, Refinement
 from tagger.photos import Photo
 from tagger.pipeline import Tagger
 
@@ -19,11 +20,17 @@ def direction(name):
 
 
 class Text:
+    parameters = Parameters(
+        ordinary=None,
+        word=np.array([[-1.5, 1, 1.7, 0]] * 2),
+        sentence=np.array([[-1.5, 1, 1.7, 0]] * 2),
+        related=np.array([[0, 1, 0.9, 0.3, -0.3, -2]] * 2),
+        fusion=np.array([[-0.3, 1, 0, 0.3, 0.1], [-1.5, 0.7, 0.4, 0, 0.4]]),
+        refinement=Refinement(1, 0.1, 8, np.array([5, -4])),
+    )
+
     def encode(self, words):
         return unit(np.array([direction(word) + direction("any text") for word in words]))
-
-    def logits(self, cosines):
-        return 50 * cosines - 12
 
 
 class World:
@@ -52,6 +59,10 @@ def train(photos, text=Text(), without=frozenset()):  # noqa: B008
     owners = Counter(key for key, _ in {(key, p.owner) for p in photos for key in p.typed})
     shared = {key for key, number in owners.items() if number >= 3}
     return Tagger.train(photos, text, {}, shared, without)
+
+
+def retagged(tagger, key, photos, history):
+    return np.array([tag.confidence for tag in tagger.retag(key, photos, history, {})])
 
 
 def histories(photos):

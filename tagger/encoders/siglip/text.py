@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 from more_itertools import chunked
@@ -12,6 +13,9 @@ from tagger.encoders.siglip.model import Model, once
 from tagger.encoders.siglip.starter import starter_vectors
 from tagger.encoders.siglip.tokens import Tokenizer, prompt
 
+if TYPE_CHECKING:
+    from tagger.parameters import Parameters
+
 WORDS_AT_ONCE = 64
 
 
@@ -20,8 +24,6 @@ class SiglipText:
         self._model = model
         self._tokenizer = once(lambda: Tokenizer(model.checkpoint()))
         self._starter = once(lambda: starter_vectors(model.checkpoint()))
-        self._scale = once(lambda: np.exp(model.checkpoint().tensor("logit_scale")).item())
-        self._bias = once(lambda: model.checkpoint().tensor("logit_bias").item())
 
     def encode(self, words: Sequence[str]) -> Floats:
         prompts = list(map(prompt, words))
@@ -31,8 +33,11 @@ class SiglipText:
         rows = np.array([vectors[text] for text in prompts], np.float32)
         return rows.reshape(len(prompts), self._model.checkpoint().vision.hidden_size)
 
-    def logits(self, cosines: Floats) -> Floats:
-        return cosines * self._scale() + self._bias()
+    @property
+    def parameters(self) -> "Parameters":
+        from tagger.parameters import load
+
+        return load(self._model.checkpoint().fingerprint)
 
     def _known(self, text: str) -> Floats | None:
         if text in self._starter():

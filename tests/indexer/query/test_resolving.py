@@ -12,11 +12,23 @@ from indexer.query.syntax import (
     MAX_MODEL_TERMS,
     MAX_TERMS,
 )
-from indexer.query.tree import EVERYTHING, And, Batch, Not, Or, Owner, Photos, Tag, Taken, Untagged
+from indexer.query.tree import (
+    EVERYTHING,
+    And,
+    Batch,
+    Fallback,
+    Not,
+    Or,
+    Owner,
+    Photos,
+    Tag,
+    Taken,
+    Untagged,
+)
 from tagger.words.normal_forms import normal_form
 from tests.indexer.query.texts import Lookups, queries_as_typed
 
-LIBRARY = Lookups(["dog", "cat", "sky", "hot", "hot dog", "party (2019)", "-5°", "or", '12"'])
+LIBRARY = Lookups([*'dog cat sky hot rex ocean -5° or 12"'.split(), "hot dog", "party (2019)"])
 dog, cat, sky = Tag("dog"), Tag("cat"), Tag("sky")
 
 
@@ -37,11 +49,17 @@ def any_of(*parts):
         *((text, all_of(dog, cat)) for text in ["dog cat", "dog AND cat", "dog, cat", "dog,cat"]),
         ("dog\u00a0cat\n", all_of(dog, cat)),
         ("dog\u3000cat", all_of(dog, cat)),
-        ("dog sky OR cat", any_of(all_of(dog, sky), cat)),
+        ("dog hot OR cat", any_of(all_of(dog, Tag("hot")), cat)),
         ("sky (dog OR cat)", all_of(sky, any_of(dog, cat))),
         ("sky -dog cat", all_of(sky, Not(dog), cat)),
         ("sky -(dog OR cat)", all_of(sky, Not(any_of(dog, cat)))),
-        ("hot dogs sky", all_of(Tag("hot dog"), sky)),
+        ("hot dogs cat", all_of(Tag("hot dog"), cat)),
+        *((text, dog) for text in ["a dog", "The dogs", "some dogs"]),
+        ("a dog the cat", all_of(dog, cat)),
+        ("sky dog", Fallback(all_of(sky, dog), Photos({60: 0.75}))),
+        ("sky rex dog", all_of(Fallback(all_of(sky, dog), Photos({60: 0.75})), Tag("rex"))),
+        *((text, all_of(sky, dog)) for text in ["sky, dog", "sky AND dog"]),
+        ("ocean", any_of(Tag("sea"), Tag("ocean"))),
         ("hot AND dog", all_of(Tag("hot"), dog)),
         *((f"-{text}", Not(Tag("hot dog"))) for text in ['"hot dog"', "“hot dog”", "„hot dog“"]),
         ("party (2019) OR -5°", any_of(Tag("party (2019)"), Tag("-5°"))),
@@ -72,6 +90,10 @@ def test_reading(text, query):
 )
 def test_words_that_are_not_all_tags_go_to_the_model_together(text, phrases):
     assert resolve(text, LIBRARY).free_text == phrases
+
+
+def test_the_model_reads_a_short_phrase_in_the_singular():
+    assert resolve("Red wombats", LIBRARY).query == resolve("red wombat", LIBRARY).query
 
 
 @pytest.mark.parametrize(

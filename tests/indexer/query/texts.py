@@ -15,6 +15,9 @@ class Lookups:
     def text_matches(self, phrase):
         return {len(phrase): 0.9, 50: 0.6}
 
+    def missed_by(self, tags, keys):
+        return {60: 0.75} if "sky" in keys else {}
+
     def similar_photos(self, photo):
         return {photo + 1: 0.8}
 

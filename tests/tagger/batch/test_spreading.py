@@ -11,12 +11,14 @@ def test_a_tag_reaches_the_photos_of_its_batch_that_show_the_same_thing(world, t
     library = [tagged, *same, *others]
     ranked = Ranked(library, train(library, text))
     assert ranked.given(key) == set(same)
-    assert ranked.tag(same[0], key)[2:] == ("batch", tagged.id)
+    assert ranked.tag(same[0], key)[2:4] == ("batch", tagged.id)
     assert ranked.of[same[0]].refined == [key]
 
 
-def test_a_library_of_one_subject_is_not_taken_for_unrelated_photos(world):
-    tagged, *same = [world.photo(typed=typed, batch=1, bronze=2.5) for typed in ["rex", "", ""]]
+def test_a_library_of_one_pet_is_not_taken_for_unrelated_photos(world):
+    tagged, *same = [
+        world.photo("dog", typed, batch=1, dog=2, brindle=3.5) for typed in ["rex", "", ""]
+    ]
     assert Ranked([tagged, *same]).given("rex") == set(same)
 
 
@@ -60,21 +62,3 @@ def test_a_year_of_many_batches_is_never_sure_elsewhere(world):
 def test_what_can_be_seen_does_not_cover_a_batch(world, key, looks):
     tagged = world.photos(6, "zebra", key, batch=9, **looks)
     assert not Ranked([*past(world, 5), *tagged, *world.photos(9, batch=9)]).given(key)
-
-
-def test_refinement_carries_a_tag_on_from_photo_to_photo(world):
-    """The camera pans, so that the last frame shares nothing with the tagged first."""
-    views = [{"left": 3}, {"left": 3, "right": 3}, {"right": 3}]
-    first, middle, last = (
-        world.photo(typed=typed, batch=1, **view)
-        for typed, view in zip(["2019", "", ""], views, strict=True)
-    )
-    stranger = world.photo(batch=1)
-    library = [first, middle, last, stranger, *world.photos(30)]
-    tagger = train(library)
-
-    def gain(ranked):
-        return ranked.tag(last, "2019").confidence - ranked.tag(stranger, "2019").confidence
-
-    assert gain(Ranked(library, tagger)) > 0.1
-    assert gain(Ranked(library, tagger.skipping({"refinement"}))) == pytest.approx(0)

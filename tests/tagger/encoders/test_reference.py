@@ -51,7 +51,7 @@ def published(transformers, checkpoint, photos, ids):
     model = transformers.SiglipModel.from_pretrained(checkpoint.folder)
     with torch.no_grad():
         output = model(input_ids=torch.tensor(ids), **processor(photos, return_tensors="pt"))
-    return output.image_embeds.numpy(), output.text_embeds.numpy(), output.logits_per_image.numpy()
+    return output.image_embeds.numpy(), output.text_embeds.numpy()
 
 
 def cosines(first, second):
@@ -64,13 +64,12 @@ def test_tiny_models_give_the_published_results(transformers, generation, photos
     encoder, tokenizer = open_encoder(str(tmp_path), tmp_path), Tokenizer(checkpoint)
     prompts, prepared = list(map(prompt, WORDS)), list(map(encoder.prepare, photos))
     ids = list(map(tokenizer.ids, prompts))
-    images, texts, logits = published(transformers, checkpoint, photos, ids)
+    images, texts = published(transformers, checkpoint, photos, ids)
 
     exact_images = Session(image_tower(checkpoint, in_float32, merges={})).run(prepared)
     exact_texts = Session(text_tower(checkpoint, in_float32)).run(tokenizer.embed(prompts))
     np.testing.assert_allclose([rows[0] for rows in exact_images], images, atol=1e-5)
     np.testing.assert_allclose([*exact_texts], texts, atol=1e-5)
-    np.testing.assert_allclose(encoder.text.logits(images @ texts.T), logits, atol=1e-4)
     assert cosines(wholes(encoder, photos), images).min() > 0.99
     assert cosines(encoder.text.encode(WORDS), texts).min() > 0.995
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import KernelDensity
 
 from tagger.evaluation.findings import Unsupported
-from tagger.evaluation.retagging import BATCH, retagging, simulate_batches
+from tagger.evaluation.retagging import retagging
 from tagger.evaluation.rivals import METHODS, kernel_densities, random_walk
 from tagger.evaluation.trials import Study
 from tests.tagger.evaluation.planted import cells, planted
@@ -30,27 +30,28 @@ def test_the_random_walk_ends_where_its_steps_lead():
     assert random_walk(start, proximity) == pytest.approx(walked)
 
 
-def test_simulated_batches_hold_each_photo_once_among_others_with_its_tags():
-    typed = np.tile(np.eye(4, 3, dtype=bool), (BATCH, 1))
-    batches = simulate_batches(typed)
-    assert sorted(batches) == [list(range(first, 4 * BATCH, 4)) for first in range(4)]
-
-
 def test_every_method_moves_the_owners_slips_down():
     findings = retagging(Study(planted(typing=1, slips=0.9)))
-    assert "The batches are real." in findings.notes
     rows = cells(findings, "MAP against the labels")
     for setting in "AB":
         row = rows[f"{setting}, all tags"]
         assert all(row[method] > row["Chance"] + 0.15 for method in METHODS), row
 
 
-def test_simulated_batches_are_called_so_and_setting_a_needs_labels():
-    alone = planted(owners=150, days=1, size=1, typing=1, slips=0.9)
-    findings = retagging(Study(replace(alone, labels={}, concepts=())))
-    assert any("SIMULATED" in note for note in findings.notes)
-    [table] = findings.tables
+def test_setting_a_needs_labels():
+    collection = replace(planted(typing=1, slips=0.9), labels={}, concepts=())
+    [table] = retagging(Study(collection)).tables
     assert [row[0] for row in table.rows] == ["B, all tags"]
+
+
+def test_lone_photos_train_the_models_and_only_real_batches_are_tested():
+    alone = planted(owners=150, days=1, size=1, typing=1, slips=0.9)
+    with pytest.raises(Unsupported, match="every photo is alone"):
+        retagging(Study(alone))
+    photos = [replace(p, owner="ann", batch=p.id // 10) if p.id < 30 else p for p in alone.photos]
+    note = retagging(Study(replace(alone, photos=photos))).notes[0]
+    assert note.startswith("120 photos")
+    assert "30 photos of the others are tagged again in 3 batches" in note
 
 
 def test_only_dictionary_words_are_learned_and_in_their_base_forms():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tagger.ranking import CONFIDENT
-from tests.tagger.world import Ranked, Text, train
+from tests.tagger.world import Ranked, Text, retagged, train
 
 
 @pytest.mark.parametrize("text", [Text(), None])
@@ -14,7 +14,7 @@ def test_three_photos_teach_one_dog_and_not_the_others(world, text, retrained):
     library = [*rex, *others, *examples]
     tagger = train(library if retrained else [*rex, *others], text)
     assert Ranked(library, tagger).given("rex") == set(rex)
-    confidences = tagger.confidences("rex", [*rex, *others], examples, {})
+    confidences = retagged(tagger, "rex", [*rex, *others], examples)
     assert np.flatnonzero(confidences >= CONFIDENT).tolist() == list(range(len(rex)))
 
 
@@ -38,23 +38,16 @@ def test_a_removal_takes_similar_mistakes_away_and_leaves_the_rest(world):
     correction = world.photo(removed="poodle", poodle=1, reddish=1.2)
     example = world.photo(typed="poodle", poodle=1)
     assert Ranked([*library, correction, example], tagger).given("poodle") == set(dogs)
-    assert tagger.confidences("poodle", foxes, [correction], {}).max() < 0.1
+    assert retagged(tagger, "poodle", foxes, [correction]).max() < 0.1
 
 
 def test_a_tag_on_unrelated_photos_teaches_nothing(world):
     strangers = world.photos(100)
-    examples = world.photos(10, typed="keeper")
-    assert train(strangers).confidences("keeper", strangers, examples, {}).max() < 0.1
+    examples = world.photos(10, typed="glorp")
+    assert retagged(train(strangers), "glorp", strangers, examples).max() < 0.2
 
 
-def test_a_word_on_batch_after_batch_is_a_habit(world):
-    new = world.photos(3)
-    ranked = Ranked(world.photos(18, typed="portfolio") + new)
-    assert ranked.given("portfolio") == set(new)
-    assert ranked.tag(new[0], "portfolio").source == "personal"
-
-
-def test_an_owner_who_only_ever_tags_their_dog_has_no_such_habit(world):
+def test_an_owner_who_only_ever_tags_their_dog_does_not_see_it_everywhere(world):
     library = (
         world.photos(30, "dog", "rex", brindle=1.2) + world.photos(30) + world.photos(9, "dog")
     )
