@@ -7,7 +7,7 @@ TAGRANK_ENCODER names another encoder than the default. Features are computed on
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +35,6 @@ from tagger.words.kinds import TextInterpreter
 from tagger.words.lexicon import without_twins
 from tagger.words.relations import vocabulary
 from tagger.words.text_match import Pictures, TextMatch
-from tagger.words.vocabulary import twins
 
 # What a missed photo costs, in wrong ones.
 MISS = 2.1
@@ -128,7 +127,8 @@ def fusion_cases(labelled: Labelled) -> Cases:
     shared = {key for photo in library for key in photo.typed}
     learned = recognition.Learned.fit(library, interpreter, similarity, {}, shared, set())
     assert learned
-    labelled = labelled.only([key for key in labelled.keys if key in learned.inverted.keys])
+    known = np.isin(labelled.keys, learned.inverted.keys)
+    labelled = labelled.only([*compress(labelled.words, known)])
     tags = np.array([learned.inverted.keys.index(key) for key in labelled.keys])
     matches = interpreter.log_odds(Pictures.of(photos), labelled.keys, learned.kinds)
     decisions = learned.decide(photos, tags, interpreter)
@@ -149,7 +149,7 @@ def regress(sets: Iterable[Cases], miss: float) -> Floats:
 
 def refinement(shoots: Labelled) -> Refinement:
     """The graph that gives the highest MAP, with the weights of its evidence."""
-    collection, keys = shoots.collection, [twins(key)[0] for key in shoots.keys]
+    collection, keys = shoots.collection, shoots.keys
     assert collection.text
     photos, labelled = list(map(without_twins, collection.photos)), sorted(collection.labels)
     tagger = collection.train(photos).skipping({"refinement"})

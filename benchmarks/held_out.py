@@ -3,6 +3,7 @@
 python -m benchmarks.held_out DATA KEPT
 """
 
+from itertools import compress
 from pathlib import Path
 
 import click
@@ -10,25 +11,21 @@ import numpy as np
 
 from benchmarks.fitting import Sets, fit, load
 from benchmarks.labelled import Labelled
-from tagger.words.normal_forms import normal_form
-from tagger.words.vocabulary import twins
 
 
 def halves(sets: Sets) -> tuple[Sets, Sets]:
     """A word that two sets share is in the same half of both."""
     half: dict[str, int] = {}
     for labelled in sets:
-        new = [key for key in map(meaning, labelled.words) if key not in half]
+        new = [key for key in labelled.keys if key not in half]
         half |= {key: turn % 2 for turn, key in enumerate(new)}
 
     def part(labelled: Labelled, wanted: int) -> Labelled:
-        return labelled.only([word for word in labelled.words if half[meaning(word)] == wanted])
+        return labelled.only(
+            [*compress(labelled.words, (half[k] == wanted for k in labelled.keys))]
+        )
 
     return Sets(*(part(each, 0) for each in sets)), Sets(*(part(each, 1) for each in sets))
-
-
-def meaning(word: str) -> str:
-    return twins(normal_form(word))[0]
 
 
 @click.command(help=__doc__)

@@ -20,7 +20,7 @@ from tagger.photos import Photo
 from tagger.pipeline import Tagger
 from tagger.ranking import CONFIDENT, POSSIBLE
 from tagger.words.normal_forms import normal_form
-from tagger.words.vocabulary import built_in_keys
+from tagger.words.vocabulary import built_in_keys, twins
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Labelled:
 
     @property
     def keys(self) -> list[str]:
-        return list(map(normal_form, self.words))
+        return [twins(normal_form(word))[0] for word in self.words]
 
     @property
     def photos(self) -> list[Photo]:
@@ -56,12 +56,14 @@ class Labelled:
 
     @property
     def right(self) -> Booleans:
-        return tag_matrix([self.collection.labels[photo.id] for photo in self.photos], self.keys)
+        labels = [self.collection.labels[photo.id] for photo in self.photos]
+        return tag_matrix(labels, list(map(normal_form, self.words)))
 
     def scores(self, tagger: Tagger | None = None) -> Floats:
         """(words, 4), as a search scores them. A word that is no tag is a phrase."""
         collection, known = self.collection, count_photos(self.collection.photos)
-        trial = Trial(collection.photos, collection.labels, self.keys, "", complete=True)
+        spelled = list(map(normal_form, self.words))
+        trial = Trial(collection.photos, collection.labels, spelled, "", complete=True)
         outcome = Outcome(collection, trial, tagger)
         for column, key in enumerate(self.keys):
             if key not in known and key not in built_in_keys():

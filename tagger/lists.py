@@ -15,6 +15,8 @@ DEPTH = 100
 # The length of each stage's own list.
 LEADING = 12
 _NEGLIGIBLE = 1e-3
+# So that an owner's many unlikely words do not crowd out those that they never type.
+_LEAST_INTEREST = 0.03
 
 
 class StageScores(NamedTuple):
@@ -39,7 +41,7 @@ def to_lists(
         confidence = scores.confidence[row]
         order = priority(confidence, interest[row])
         # What is likely stays on the list, however little its owner cares for the word.
-        claims = confidence * interest[row] ** 0.5 + (confidence >= CONFIDENT)
+        claims = confidence * (interest[row] + _LEAST_INTEREST) + (confidence >= CONFIDENT)
         claims[confidence <= _NEGLIGIBLE] = claims[typed] = 0
         inferred = _best(claims, max(DEPTH - len(typed), DEPTH // 4))
         listed = np.concatenate([typed, inferred])[:MAX_TAGS]

@@ -40,7 +40,7 @@ class Parameters:
     ordinary: Ordinary | None
     word: Floats  # (2, 4), for `TextMatch.evidence` of a word
     sentence: Floats  # (2, 4), for that of a whole sentence
-    related: Floats  # (2, 6), for `TextMatch.related_evidence`
+    related: Floats  # (2, 5), for `TextMatch.related_evidence`
     # (2, 5), for `recognition.evidence`: where the calibration starts for a word of many owners,
     # and for one of a single thorough owner.
     fusion: Floats

@@ -132,7 +132,7 @@ class TextMatch:
         lead = _highest(whole.T[self._rivals].max(axis=1).T - whole, words.implies[positions])
         # A rival takes away a share of what the word can claim, and so nothing where that is nil.
         rivalry = np.tanh((lead - _TOLERATED_LEAD).clip(0) / _CLEAR_LEAD) * np.logaddexp(0, own)
-        return [np.ones_like(own), own, narrower, company, usual + 0 * own, rivalry]
+        return [np.ones_like(own), own, narrower, company - usual, rivalry]
 
     def built_in(self, pictures: Pictures, positions: Integers) -> Floats:
         """(m, len(positions)): the log-odds that each photo shows each of these built-in words."""

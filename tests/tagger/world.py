@@ -24,7 +24,7 @@ class Text:
         ordinary=None,
         word=np.array([[-1.5, 1, 1.7, 0]] * 2),
         sentence=np.array([[-1.5, 1, 1.7, 0]] * 2),
-        related=np.array([[0, 1, 0.9, 0.3, -0.3, -2]] * 2),
+        related=np.array([[0, 1, 0.9, 0.3, -2]] * 2),
         fusion=np.array([[-0.3, 1, 0, 0.3, 0.1], [-1.5, 0.7, 0.4, 0, 0.4]]),
         refinement=Refinement(1, 0.1, 8, np.array([5, -4])),
     )
