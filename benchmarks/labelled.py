@@ -20,10 +20,11 @@ from tagger.photos import Photo
 from tagger.pipeline import Tagger
 from tagger.ranking import CONFIDENT, POSSIBLE
 from tagger.words.normal_forms import normal_form
+from tagger.words.phrases import Phrase
 from tagger.words.vocabulary import built_in_keys, twins
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Refitted:
     """A text tower with other parameters than its own."""
 
@@ -66,8 +67,8 @@ class Labelled:
         trial = Trial(collection.photos, collection.labels, spelled, "", complete=True)
         outcome = Outcome(collection, trial, tagger)
         for column, key in enumerate(self.keys):
-            if key not in known and key not in built_in_keys():
-                confidence = outcome.tagger.phrase(key).confidence(self.photos)
+            if collection.text and key not in known and key not in built_in_keys():
+                confidence = Phrase(collection.text, key).confidence(self.photos)
                 outcome.confidence[:, column] = confidence
                 outcome.confident[:, column] = confidence >= CONFIDENT
                 outcome.relevance[confidence >= POSSIBLE, column] = 0

@@ -67,6 +67,20 @@ def one_owner(data, out):
     return [write(out / "manifest.jsonl", rows)]
 
 
+def shoots(data, out):
+    return [data / "shoots/manifest.jsonl", "--labels", data / "shoots/labels.jsonl"]
+
+
+def other_peoples_shoots(data, out):
+    """MIRFLICKR's owners train the models, as Flickr's do in the first paper."""
+    rows = [
+        {**row, "path": str(data / name / row["path"]), "owner": row.get("owner", name)}
+        for name in ("mirflickr", "shoots")
+        for row in read(data / name / "manifest.jsonl")
+    ]
+    return [write(out / "manifest.jsonl", rows), "--labels", data / "shoots/labels.jsonl"]
+
+
 def div400(data, out):
     return [data / "div400/photos.jsonl", "--features", data / "div400/features.npz"]
 
@@ -90,9 +104,11 @@ def landmarks(data, out):
 RUNS = {
     "mirflickr": (mirflickr, DEFAULT_ENCODER, "search reliability mistakes learning"),
     "mirflickr-ablation": (mirflickr, DEFAULT_ENCODER, "ablation"),
-    "mirflickr-retagging": (mirflickr, DEFAULT_ENCODER, "retagging"),
-    "mirflickr-classic": (mirflickr, "classic", "search retagging"),
-    "one-owner": (one_owner, DEFAULT_ENCODER, "words ablation"),
+    "one-owner": (one_owner, DEFAULT_ENCODER, "words"),
+    "shoots-retagging": (other_peoples_shoots, DEFAULT_ENCODER, "retagging"),
+    "shoots-ablation": (shoots, DEFAULT_ENCODER, "ablation"),
+    "mirflickr-classic": (mirflickr, "classic", "search"),
+    "shoots-classic": (other_peoples_shoots, "classic", "retagging"),
     "div400-ablation": (div400, "", "ablation"),
     "div400-retagging": (landmarks, "", "retagging"),
     "div400-personalization": (div400, "", "personalization"),
@@ -103,20 +119,17 @@ RUNS = {
 @click.argument("data", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 @click.argument("runs", type=click.Choice(list(RUNS)), nargs=-1)
-@click.option("--features", help="MIRFLICKR's rows from the default encoder, if you have them.")
-def main(data, out, runs, features):
-    computed = None
+def main(data, out, runs):
+    computed = {}
     for run in runs or RUNS:
         inputs, encoder, sections = RUNS[run]
         (folder := out / run).mkdir(parents=True, exist_ok=True)
         arguments = [*inputs(data, folder), "--out", folder]
         arguments += [f"--only={section}" for section in sections.split()]
-        if encoder == DEFAULT_ENCODER and features:
-            arguments += ["--features", features]
-        elif encoder == DEFAULT_ENCODER:
-            if computed:
-                shutil.copy(computed, folder)
-            computed = folder / "computed.npz"
+        if encoder in computed:
+            shutil.copy(computed[encoder], folder)
+        if encoder:
+            computed[encoder] = folder / "computed.npz"
         command = [sys.executable, "-m", "tagrank", "evaluate", *arguments]
         subprocess.run(command, env=os.environ | {"TAGRANK_ENCODER": encoder}, check=True)
 

@@ -27,7 +27,6 @@ from tagger.storage import StaleModel
 from tagger.visual.recognition import Recognized, recognize
 from tagger.words.kinds import Interpreter, TextInterpreter
 from tagger.words.lexicon import respelled, without_twins
-from tagger.words.phrases import Phrase
 from tagger.words.restraint import may_infer
 from tagger.words.vocabulary import twins
 
@@ -168,12 +167,6 @@ class Tagger:
             own, past = (list(map(without_twins, each)) for each in (photos, history or [blank]))
             scores = self._teach(own, scores, 0 * scores.confidence, past, [plain], names)
         return [scores.tag(row, 0, key) for row in range(len(photos))]
-
-    def phrase(self, text: str, parts: Sequence[str] = ()) -> Phrase:
-        """Any text to search by. If it is made of built-in words, those are its `parts`."""
-        if not isinstance(self._interpreter, TextInterpreter):
-            raise ValueError("these features have no text tower")
-        return Phrase(self._interpreter.match, text, parts)
 
     def similarity(self, features: Floats, others: Floats) -> Floats:
         """(n,): the confidence that each of `others` (n, d) is similar to a photo (d,)."""

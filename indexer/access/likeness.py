@@ -63,13 +63,17 @@ class Likeness(Viewing):
 
         Only whole photos can be searched by nearness. Their regions are read a few at a time.
         """
+        from tagger.words.phrases import Phrase  # Slow to import, and most searches do without.
+
         admission.enter(admission.MODELS)
         photos: list[Photo] = []
         confidences = [np.empty(0, np.float32)]
-        if (tagger := self._tagger()) is None or self.library.models.encoder().text is None:
+        with self.catalog.reading() as connection:
+            encoded = facts.get(connection, "photos")
+        if not encoded or (tower := self.library.models.encoder().text) is None:
             return photos, confidences[0]
         try:
-            phrase = tagger.phrase(text, parts)
+            phrase = Phrase(tower, text, parts)
         except EncoderError as error:
             raise Unavailable(str(error)) from error
         cosines = self._nearest([phrase.direction], most)

@@ -92,7 +92,7 @@ class Interpreter:
 class TextInterpreter(Interpreter):
     def __init__(self, text: TextTower) -> None:
         self.match, self.parameters, self.built_in = (
-            TextMatch(text),
+            TextMatch.of(text),
             text.parameters,
             vocabulary().keys,
         )

@@ -1,4 +1,4 @@
-"""Free text, matched with photos when someone searches for it."""
+"""Free text, matched with photos when someone searches for it. It needs no training."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from tagger.arrays import Floats
+from tagger.encoders.interface import TextTower
 from tagger.kernels import unit
 from tagger.photos import Photo
 from tagger.words.relations import vocabulary
@@ -22,10 +23,12 @@ _ONE_PHOTO = 3.5
 class Phrase:
     """`text`, or else its `parts`, which are the keys of built-in words in any order."""
 
-    def __init__(self, match: TextMatch, text: str, parts: Sequence[str]) -> None:
-        self._match, self._parts = match, vocabulary().find(parts)
+    def __init__(self, tower: TextTower, text: str, parts: Sequence[str] = ()) -> None:
+        self._match, self._parts = TextMatch.of(tower), vocabulary().find(parts)
         ordered = sorted(parts)
-        self._texts = match.read([" ".join(ordered), " ".join(ordered[::-1])] if parts else [text])
+        self._texts = self._match.read(
+            [" ".join(ordered), " ".join(ordered[::-1])] if parts else [text]
+        )
         self._sentence = min((len((" ".join(parts) or text).split()) - 1) / (_SENTENCE - 1), 1)
         # The photos worth judging are the nearest to this.
         self.direction: Floats = unit(self._texts.directions.sum(axis=0, keepdims=True))[0]

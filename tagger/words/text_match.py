@@ -8,6 +8,7 @@ Shapes: m photos, d features, V built-in words, k texts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -76,6 +77,11 @@ class TextMatch:
         nearest = np.argsort(-nearness, axis=1)[:, :_RIVALS]
         close = np.take_along_axis(nearness, nearest, axis=1) > _RIVAL_COSINE
         self._rivals = np.where(close, nearest, np.arange(len(nearest))[:, None])
+
+    @staticmethod
+    @lru_cache(1)
+    def of(text: TextTower) -> "TextMatch":
+        return TextMatch(text)
 
     def read(self, texts: Sequence[str]) -> Texts:
         """A text is presumed about as common as the built-in words nearest to it.

@@ -11,6 +11,7 @@ from tagger import model
 from tagger.lists import DEPTH
 from tagger.pipeline import STAGES, TRAINED_STAGES, StaleModel, Tagger
 from tagger.ranking import CONFIDENT, MAX_TAGS
+from tagger.words.phrases import Phrase
 from tests.tagger.world import Ranked, Text, World, histories, retagged, train
 
 
@@ -108,16 +109,11 @@ def test_a_careful_owners_words_lead_and_the_rare_before_the_common(world):
     assert Ranked([*photos, untagged]).keys(untagged)[:2] == ["poodle", "tree"]
 
 
-def test_free_text_finds_what_is_there_and_nothing_else(tagger, world):
+def test_free_text_finds_what_is_there_and_nothing_else(world):
     photos = [world.photo("quokka"), *world.photos(200)]
     for text, expected in [("quokka", [0]), ("hovercraft", [])]:
-        confidences = tagger.phrase(text).confidence(photos)
+        confidences = Phrase(Text(), text).confidence(photos)
         assert np.flatnonzero(confidences >= CONFIDENT).tolist() == expected
-
-
-def test_free_text_needs_a_text_tower(library):
-    with pytest.raises(ValueError, match="no text tower"):
-        train(library[:3], None).phrase("quokka")
 
 
 def test_photos_of_one_kind_of_thing_are_similar(tagger, world):

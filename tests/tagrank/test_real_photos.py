@@ -57,6 +57,15 @@ def test_a_description_finds_its_photo(untagged):
     assert names(untagged.search("an espresso on a red saucer")) == ["coffee.png"]
 
 
+def test_a_description_needs_no_trained_model(folder, tmp_path):
+    """After an upgrade, the stored one is stale."""
+    with tagrank.Library(tmp_path) as library:
+        library.add(folder)
+    shutil.rmtree(tmp_path / "models")
+    with tagrank.Library(tmp_path) as library:
+        assert names(library.search("an espresso on a red saucer")) == ["coffee.png"]
+
+
 def test_a_tag_spreads_to_the_same_thing_in_its_batch_and_to_nothing_else(folder, tmp_path):
     cat = Image.open(SAMPLES / "chelsea.png")
     ImageOps.mirror(cat.crop((40, 20, 420, 300))).save(tmp_path / "cat again.png")
