@@ -34,6 +34,8 @@ _YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 _AGREEMENT = 2.0
 # A word that describes nothing names a person, if this share of its latest examples show one.
 _PEOPLED, _LATEST = 0.4, 8
+# In log-odds. Where a word sounds like a name, a faint or distant figure is enough.
+_FAINT, _PLAIN = -0.6, 1.0
 # The confidence that is left to a tag where nothing but a guess speaks for it.
 GUESS_AT_MOST = 0.4
 
@@ -110,7 +112,9 @@ class TextInterpreter(Interpreter):
         descriptive = built_in | (agreed & ~occasion & ~name & ~workflow)
         # Someone may be called Rose, or Florence.
         namelike = (nearness[2] > _OF_A_KIND / 2) & ~agreed & ~event & ~_dated(inverted.keys)
-        person = self._peopled(inverted, ~workflow & (namelike | ~(descriptive | occasion)))
+        opaque = ~(descriptive | occasion)
+        least = np.where(namelike & opaque, _FAINT, _PLAIN)
+        person = self._peopled(inverted, (namelike | opaque) & ~workflow, least)
         return Kinds(
             inverted.keys, texts, descriptive & ~person, occasion & ~person, person, workflow
         )
@@ -138,17 +142,17 @@ class TextInterpreter(Interpreter):
         means = [unit(each.directions @ whitening).mean(axis=0) for each in texts]
         return whitening, unit(np.array(means))
 
-    def _peopled(self, inverted: InvertedFile, asked: Booleans) -> Booleans:
-        """Which of the `asked` tags' examples show people and no animal."""
-        examples = {
-            tag: inverted.typed_on(tag)[-_LATEST:] for tag in np.flatnonzero(asked).tolist()
-        }
-        rows = np.unique(np.concatenate([np.empty(0, int), *examples.values()]))
+    def _peopled(self, inverted: InvertedFile, asked: Booleans, least: Floats) -> Booleans:
+        """Which of the `asked` tags' examples show a person, at the `least`, more than an animal."""
+        latest = {tag: inverted.typed_on(tag)[-_LATEST:] for tag in np.flatnonzero(asked).tolist()}
+        rows = np.unique(np.concatenate([np.empty(0, int), *latest.values()]))
         pictures = Pictures(inverted.features[rows], [None] * len(rows))
         person, animal = self.match.built_in(pictures, vocabulary().find(["person", "animal"])).T
-        people, peopled = rows[(person > 1) & (animal < 0)], np.zeros_like(asked)
-        for tag, own in examples.items():
-            peopled[tag] = np.isin(own, people).sum() > _PEOPLED * len(own)
+        person[animal > np.maximum(person, 0)], peopled = -np.inf, np.zeros_like(asked)
+        for tag, own in latest.items():
+            peopled[tag] = (person[np.searchsorted(rows, own)] > least[tag]).sum() > _PEOPLED * len(
+                own
+            )
         return peopled
 
 
