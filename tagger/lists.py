@@ -11,7 +11,7 @@ from tagger.photos import Photo
 from tagger.ranking import CONFIDENT, MAX_TAGS, Ranking, priority
 from tagger.scores import Columns, Scores
 
-DEPTH = 100
+DEPTH = 128
 # The length of each stage's own list.
 LEADING = 12
 _NEGLIGIBLE = 1e-3

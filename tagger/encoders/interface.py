@@ -1,6 +1,6 @@
 """What every source of features provides."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ class Encoded(NamedTuple):
     regions: bytes | None = None  # as `tagger.regions` packs them
 
 
-class TextTower(Protocol):
+class TextTower(Hashable, Protocol):
     def encode(self, words: Sequence[str]) -> Floats:
         """Unit rows (len(words), d) in the photos' space. Each word is computed only once."""
 

@@ -143,7 +143,7 @@ class TextInterpreter(Interpreter):
         return whitening, unit(np.array(means))
 
     def _peopled(self, inverted: InvertedFile, asked: Booleans, least: Floats) -> Booleans:
-        """Which of the `asked` tags' examples show a person, at the `least`, more than an animal."""
+        """Which `asked` tags' examples show a person, at the `least`, more than an animal."""
         latest = {tag: inverted.typed_on(tag)[-_LATEST:] for tag in np.flatnonzero(asked).tolist()}
         rows = np.unique(np.concatenate([np.empty(0, int), *latest.values()]))
         pictures = Pictures(inverted.features[rows], [None] * len(rows))

@@ -72,7 +72,7 @@ class TextMatch:
         positions = words.find(map(normal_form, built_in_words()))
         spellings = map_reduce(range(len(raw)), positions.__getitem__).values()
         directions = unit(np.array([raw[rows].mean(axis=0) for rows in spellings]) - self._centre)
-        self.words = Texts(directions, np.log(words.shares), self._spread(directions))
+        self.words = self.along(directions, np.log(words.shares))
         nearness = directions @ directions.T * words.kin.toarray()
         nearest = np.argsort(-nearness, axis=1)[:, :_RIVALS]
         close = np.take_along_axis(nearness, nearest, axis=1) > _RIVAL_COSINE
@@ -96,7 +96,7 @@ class TextMatch:
         commonness = np.where(
             new, nearest @ self.words.commonness, self.words.commonness[positions]
         )
-        return Texts(directions, commonness, self._spread(directions))
+        return self.along(directions, commonness)
 
     def lift(self, features: Floats, texts: Texts) -> Floats:
         """(m, k): how much better whole photos match than ordinary ones, in deviations."""
@@ -157,10 +157,11 @@ class TextMatch:
             odds[weaker] = np.minimum(odds[weaker], np.maximum(odds[:, several].max(axis=1), 0))
         return odds[:, positions]
 
-    def _spread(self, directions: Floats) -> Floats:
-        if not (ordinary := self._parameters.ordinary):
-            return np.full(len(directions), 1.25 / self._scale, np.float32)
-        return np.sqrt(((directions @ ordinary.axes.T) ** 2).sum(axis=1) + ordinary.rest)
+    def along(self, directions: Floats, commonness: Floats) -> Texts:
+        spread = np.full(len(directions), 1.25 / self._scale, np.float32)
+        if ordinary := self._parameters.ordinary:
+            spread = np.sqrt(((directions @ ordinary.axes.T) ** 2).sum(axis=1) + ordinary.rest)
+        return Texts(directions, commonness, spread)
 
 
 def _highest(values: Floats, groups: sparse.csr_array) -> Floats:
