@@ -10,7 +10,7 @@ import numpy as np
 from more_itertools import chunked
 from scipy.stats import zipfian
 
-from indexer.catalog import examples, jobs, models, statements
+from indexer.catalog import jobs, models, scheduling, vectors
 from indexer.catalog.batches import Origin
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.intake.arrivals import Arrival
@@ -37,19 +37,19 @@ class World:
         self._library, self._owners, self._encoder = library, owners, library.models.encoder()
         assert self._encoder.text, "the synthetic features are made from word vectors"
         self._words = sorted(built_in_words(), key=lambda name: -built_in_words()[name].commonness)
-        vectors = self._encoder.text.encode(self._words)
-        self._looks = unit(vectors - vectors.mean(axis=0))
+        texts = self._encoder.text.encode(self._words)
+        self._looks = unit(texts - texts.mean(axis=0))
         self._odds = zipfian(1, len(self._words)).pmf(np.arange(len(self._words)) + 1)
-        self._common = unit(np.random.default_rng(0).normal(size=(1, vectors.shape[1])))[0]
+        self._common = unit(np.random.default_rng(0).normal(size=(1, texts.shape[1])))[0]
 
     def grow(self, start: int, stop: int) -> None:
         """Add the photos numbered from `start` to `stop`, and do all the work that they cause."""
         catalog = self._library.catalog
         for numbers in chunked(range(start, stop), 200):
-            arrivals, vectors = zip(*map(self._photo, numbers), strict=True)
+            arrivals, encoded = zip(*map(self._photo, numbers), strict=True)
             with catalog.writing() as connection:
                 done = Registrar(self._library, connection, Urgency.IMPORT).register(arrivals)
-            by_id = {each.photo_id: vector for each, vector in zip(done, vectors, strict=True)}
+            by_id = {each.photo_id: vector for each, vector in zip(done, encoded, strict=True)}
             while by_id:
                 with catalog.writing() as connection:
                     claim = jobs.claim(
@@ -57,12 +57,12 @@ class World:
                     )
                     assert claim
                     jobs.finish(connection, claim)
-                    examples.store(
+                    vectors.store(
                         connection,
                         self._encoder.name,
                         {id: by_id.pop(id) for id in claim.ids},
                     )
-                    statements.owe_ranking(connection, claim.ids, Urgency.IMPORT)
+                    scheduling.owe_ranking(connection, claim.ids, Urgency.IMPORT)
                     models.owe_training_if_due(connection, Urgency.IMPORT)
         finish_work(self._library)
 

@@ -2,26 +2,23 @@
 
 import hashlib
 import secrets
-import time
 import unicodedata
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from functools import cache
-from typing import Literal
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from indexer.catalog import consent, facts, merging, owners
-from indexer.catalog.tables import login_attempts, tokens, users
+from indexer.catalog import Connection, consent, facts, logins, merging, owners, tokens, users
+from indexer.catalog.tokens import Kind, Token
+from indexer.catalog.users import User
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.errors import Forbidden, NotFound, Refused
 from indexer.library import Library
 from indexer.names import name_key, owner_name
-from indexer.operations.adoption import adopt_unowned
 from indexer.pipeline.indexing import show_now
 
-Kind = Literal["session", "api"]
+__all__ = ["Accounts", "Token", "TooManyAttempts", "User"]
 
 MAX_NAME = 64
 MIN_PASSWORD, MAX_PASSWORD = 8, 1024
@@ -35,21 +32,6 @@ class TooManyAttempts(Refused):
     """Passwords are not being checked for this name or address at the moment."""
 
 
-@dataclass(frozen=True)
-class User:
-    name: str
-    admin: bool
-
-
-@dataclass(frozen=True)
-class Token:
-    id: int
-    label: str
-    created: datetime
-    # Known only at the moment of issue: the catalog keeps a digest.
-    secret: str | None = None
-
-
 class Accounts:
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -57,12 +39,11 @@ class Accounts:
 
     def exist(self) -> bool:
         with self._catalog.reading() as db:
-            return db.scalar(select(users.c.name).limit(1)) is not None
+            return users.exist(db)
 
     def users(self) -> list[User]:
         with self._catalog.reading() as db:
-            rows = db.execute(select(users.c.name, users.c.admin).order_by(users.c.name))
-            return [User(*row) for row in rows]
+            return users.list_all(db)
 
     def add(
         self,
@@ -79,20 +60,16 @@ class Accounts:
         """
         name, password_hash = _valid_name(name), _hash(password)
         with self._catalog.writing() as db:
-            taken = db.scalar(select(users.c.name).limit(1))
+            taken = users.exist(db)
             if first and taken:
                 raise Forbidden("The first account has been made already.")
-            if _find(db, name):
+            if users.spelling(db, name):
                 raise Refused(f"There is a user named {name} already.")
             if not may_own_photos and owners.has_photos(db, name):
                 raise Refused(f"{name} owns photos, so only `tagrank user add` can make this user.")
             user = User(name, admin or not taken)
-            db.execute(
-                insert(users).values(
-                    name=name, admin=user.admin, password_hash=password_hash, created=time.time()
-                )
-            )
-            adopted = owners.respell(db, name) + adopt_unowned(db, name)
+            users.add(db, user, password_hash)
+            adopted = owners.respell(db, name) + merging.adopt_unowned(db, name)
         if adopted:
             show_now(self._library, adopted)
         return user
@@ -101,10 +78,10 @@ class Accounts:
         """Their photos stay in the library, under their name, and are no longer shared."""
         with self._catalog.writing() as db:
             name = _require(db, name)
-            others = db.scalars(select(users.c.admin).where(users.c.name != name)).all()
+            others = [user.admin for user in users.list_all(db) if user.name != name]
             if others and not any(others):
                 raise Refused(f"{name} is the only administrator. Add another one first.")
-            db.execute(delete(users).where(users.c.name == name))
+            users.remove(db, name)
             withheld = consent.withhold_all(db, name)
         if withheld:
             show_now(self._library, withheld)
@@ -120,7 +97,7 @@ class Accounts:
         """Give a user the photos of an owner who has no account. Returns how many are listed."""
         with self._catalog.writing() as db:
             name, owner = _require(db, name), _require_owner(db, owner)
-            if _find(db, owner):
+            if users.spelling(db, owner):
                 raise Refused(f"{owner} has an account. Remove it first.")
             adopted = merging.hand_over(db, owner, name)
         show_now(self._library, adopted)
@@ -141,61 +118,45 @@ class Accounts:
         password_hash = _hash(password)
         with self._catalog.writing() as db:
             name = _require(db, name)
-            db.execute(
-                update(users).where(users.c.name == name).values(password_hash=password_hash)
-            )
-            db.execute(delete(tokens).where(tokens.c.user_name == name, tokens.c.kind == "session"))
+            users.set_password_hash(db, name, password_hash)
+            tokens.end_sessions_of(db, name)
 
     def authenticate(self, name: str, password: str, address: str) -> User | None:
         name = name_key(name)
         # An attempt counts before the slow check, or parallel guesses would all slip through.
         attempt = self._count_attempt(name, address)
         with self._catalog.reading() as db:
-            row = db.execute(select(users).where(users.c.name == _find(db, name))).first()
-        matches = check_password_hash(row.password_hash if row else _decoy(), _normal(password))
-        if not (row and matches):
+            user, password_hash = users.with_password_hash(db, name) or (None, None)
+        matches = check_password_hash(password_hash or _decoy(), _normal(password))
+        if not (user and matches):
             return None
-        forgiven = or_(
-            login_attempts.c.id.in_(attempt), login_attempts.c.subject == _subject(name, address)
-        )
         with self._catalog.writing() as db:
-            db.execute(delete(login_attempts).where(forgiven))
-        return User(row.name, row.admin)
+            logins.forgive(db, attempt, _subject(name, address))
+        return user
 
     def issue(self, name: str, kind: Kind, label: str = "") -> Token:
-        secret, now = f"tagrank_{secrets.token_urlsafe(32)}", time.time()
-        expires = now + SESSION_LIFE.total_seconds() if kind == "session" else None
-        values = {"kind": kind, "label": label, "created": now, "expires": expires}
+        secret = f"tagrank_{secrets.token_urlsafe(32)}"
+        life = SESSION_LIFE if kind == "session" else None
         with self._catalog.writing() as db:
-            name = _require(db, name)
-            db.execute(delete(tokens).where(tokens.c.expires < now))
-            added = insert(tokens).values(user_name=name, digest=_digest(secret), **values)
-            token_id = db.execute(added.returning(tokens.c.id)).scalar_one()
-        return Token(token_id, label, datetime.fromtimestamp(now, UTC), secret)
+            token = tokens.add(db, _require(db, name), kind, label, _digest(secret), life)
+        return replace(token, secret=secret)
 
     def holder(self, secret: str, kind: Kind) -> User | None:
-        current = or_(tokens.c.expires.is_(None), tokens.c.expires > time.time())
-        query = select(users.c.name, users.c.admin).join(tokens)
-        query = query.where(tokens.c.digest == _digest(secret), tokens.c.kind == kind, current)
         with self._catalog.reading() as db:
-            row = db.execute(query).first()
-        return User(*row) if row else None
+            return tokens.holder(db, _digest(secret), kind)
 
     def tokens(self, name: str) -> list[Token]:
         with self._catalog.reading() as db:
-            query = select(tokens).filter_by(user_name=_require(db, name), kind="api")
-            rows = db.execute(query.order_by(tokens.c.id))
-            return [Token(t.id, t.label, datetime.fromtimestamp(t.created, UTC)) for t in rows]
+            return tokens.list_for_api(db, _require(db, name))
 
     def revoke(self, name: str, token_id: int) -> None:
         with self._catalog.writing() as db:
-            theirs = delete(tokens).filter_by(user_name=_require(db, name), kind="api", id=token_id)
-            if not db.execute(theirs).rowcount:
+            if not tokens.revoke_for_api(db, _require(db, name), token_id):
                 raise NotFound(f"{name} has no token {token_id}.")
 
     def end_session(self, secret: str) -> None:
         with self._catalog.writing() as db:
-            db.execute(delete(tokens).where(tokens.c.digest == _digest(secret)))
+            tokens.end_session(db, _digest(secret))
 
     def _count_attempt(self, name: str, address: str) -> list[int]:
         limits = {
@@ -203,29 +164,15 @@ class Accounts:
             _subject(None, address): ATTEMPTS_PER_ADDRESS,
             _subject(name, None): ATTEMPTS_PER_NAME,
         }
-        now, window = time.time(), ATTEMPT_WINDOW.total_seconds()
         with self._catalog.writing() as db:
-            db.execute(delete(login_attempts).where(login_attempts.c.at < now - window))
-            for subject, limit in limits.items():
-                made = select(func.count()).where(login_attempts.c.subject == subject)
-                if db.execute(made).scalar_one() >= limit:
-                    raise TooManyAttempts(
-                        f"Too many wrong passwords. Try again in {window / 60:.0f} minutes."
-                    )
-            rows = [{"subject": subject, "at": now} for subject in limits]
-            return list(db.scalars(insert(login_attempts).returning(login_attempts.c.id), rows))
-
-
-def _find(db: Connection, name: str) -> str | None:
-    """The account's own spelling. Compared here, since what was typed may not be storable."""
-    wanted = name_key(name)
-    return next(
-        (each for each in db.scalars(select(users.c.name)) if name_key(each) == wanted), None
-    )
+            if attempt := logins.admit(db, limits, ATTEMPT_WINDOW):
+                return attempt
+            minutes = ATTEMPT_WINDOW.total_seconds() / 60
+            raise TooManyAttempts(f"Too many wrong passwords. Try again in {minutes:.0f} minutes.")
 
 
 def _require(db: Connection, name: str) -> str:
-    if found := _find(db, name):
+    if found := users.spelling(db, name):
         return found
     raise NotFound(f"There is no user named {name}.")
 

@@ -19,7 +19,7 @@ from indexer.settings import Settings
 from indexer.storage import try_writing
 
 if TYPE_CHECKING:
-    from indexer.neighbours import Neighbours
+    from indexer.catalog.neighbours import Neighbours
     from indexer.pipeline.broker import Broker
     from indexer.pipeline.loading import Models
 
@@ -88,7 +88,7 @@ class Library:
 
     @cached_property
     def neighbours(self) -> "Neighbours":
-        from indexer.neighbours import Neighbours
+        from indexer.catalog.neighbours import Neighbours
 
         return Neighbours(self.catalog)
 

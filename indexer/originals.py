@@ -3,15 +3,13 @@
 import os.path
 from pathlib import Path
 
-from sqlalchemy import select
-
-from indexer.catalog.sql import AnyRow
-from indexer.catalog.tables import sources
+from indexer.catalog import sources
+from indexer.catalog.photos import StoredPhoto
 from indexer.intake.arrivals import digest_of
 from indexer.library import Library
 
 
-def find_original(library: Library, photo: AnyRow, *, unchanged: bool = False) -> Path | None:
+def find_original(library: Library, photo: StoredPhoto, *, unchanged: bool = False) -> Path | None:
     """With `unchanged`, only a file that still has the photo's bytes, and not just its path."""
 
     def will_do(stored: Path) -> bool:
@@ -23,7 +21,7 @@ def find_original(library: Library, photo: AnyRow, *, unchanged: bool = False) -
     if will_do(photo.path):
         return library.locate(photo.path)
     with library.catalog.reading() as connection:
-        copies = set(connection.scalars(select(sources.c.path).filter_by(photo_id=photo.id)))
+        copies = {source.path for source in sources.of_photo(connection, photo.id)}
     return next(map(library.locate, filter(will_do, sorted(copies - {photo.path}))), None)
 
 

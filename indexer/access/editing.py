@@ -4,14 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Literal
 
-from sqlalchemy import Connection, select
-
 from indexer.access.records import Edit
 from indexer.access.viewing import Viewing
-from indexer.catalog import consent, edits, jobs, renaming, statements, trash
+from indexer.catalog import Connection, consent, edits, jobs, renaming, statements, trash, visible
 from indexer.catalog.edits import Action
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.tables import batches
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Forbidden, NotFound, Refused, Unavailable
 from indexer.names import MAX_TAGS_A_PHOTO, one_tag, tag_names
@@ -58,9 +55,7 @@ class Editor(Viewing):
         def record(connection: Connection) -> int:
             if not renaming.is_typed(connection, self.viewer, old_key, trashed):
                 raise NotFound(f"You have not typed {old} on any photo.")
-            action = Action(kind="rename", keys=[old_key, new_key], name=name)
-            concerned = renaming.concerned(connection, self.viewer, old_key, trashed)
-            return edits.record(connection, self.viewer, action, *concerned)
+            return renaming.record(connection, self.viewer, old_key, new_key, name, trashed)
 
         return self._make(record)
 
@@ -96,16 +91,14 @@ class Editor(Viewing):
         def record(connection: Connection) -> int:
             nonlocal count
             count = trash.count_vanishing(connection, self.viewer)
-            action = Action(kind="erase", keys=[])
-            return edits.record(connection, self.viewer, action, trash.erasable(self.viewer))
+            return trash.record_emptying(connection, self.viewer)
 
         self._make(record, deletes_files=True)
         return count
 
     def share(self, batch_id: int, shared: bool) -> None:
         with self.catalog.writing() as connection:
-            visible = select(batches.c.owner).where(batches.c.id == batch_id, self.sees_batch())
-            if (owner := connection.scalar(visible)) is None:
+            if (owner := visible.owner_of_batch(connection, self.viewer, batch_id)) is None:
                 raise NotFound(f"There is no batch {batch_id}.")
             if self.viewer not in (None, owner):
                 raise Forbidden("Only its owner can share a batch.")

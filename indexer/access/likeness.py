@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from more_itertools import chunked
-from sqlalchemy import select
 
 from indexer import admission
 from indexer.access.viewing import Viewing
-from indexer.catalog import consent, examples, facts
-from indexer.catalog.tables import batches
+from indexer.catalog import examples, facts
 from indexer.errors import Unavailable
 from indexer.query.syntax import MAX_MODEL_PHOTOS
 from tagger.arrays import Floats
@@ -98,13 +96,7 @@ class Likeness(Viewing):
             return examples.load(connection, encoder["name"], visible, regions=regions)
 
     def _nearest(self, vectors: Sequence[Floats], most: int) -> Mapping[int, float]:
-        within = None
-        without: Sequence[int] = ()
-        if self.viewer is not None:
-            with self.catalog.reading() as connection:
-                within = connection.scalars(select(batches.c.id).where(self.sees_batch())).all()
-                without = consent.withheld_in_seen_batches(connection, self.viewer)
-        return self.library.neighbours.nearest(np.stack(vectors), most, within, without)
+        return self.library.neighbours.seen_by(self.viewer, np.stack(vectors), most)
 
 
 def _least(possible: bool) -> float:

@@ -6,15 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Connection, func, select
 
 from indexer.access.records import Failure, Status
 from indexer.access.viewing import Viewing
-from indexer.catalog import failures, jobs, rankings, standing, tables
-from indexer.catalog.failures import printable
-from indexer.catalog.jobs import Owed, Stage, Urgency, set_aside
-from indexer.catalog.sql import AnyRow, as_dict
-from indexer.catalog.tables import photos
+from indexer.catalog import Connection, failures, jobs, photos, progress, rankings, standing
+from indexer.catalog.failures import OpenFailure, printable
+from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import NotFound
 from indexer.intake.adding import Intake, find
 from indexer.originals import find_original, is_there
@@ -22,28 +19,23 @@ from indexer.originals import find_original, is_there
 _CRASHED = "it crashed its worker"
 _PHOTOS_AT_ONCE = 1000
 
-_queue = tables.jobs
-
 
 class Monitor(Viewing):
     def status(self, limit: int | None = 100) -> Status:
-        count = select(func.count())
-        listed = count.where(self.owns(photos.c.owner), photos.c.standing == "listed")
-        owed = select(_queue.c.stage, func.count()).where(self._concerns(), ~set_aside())
-        errors = select(_queue.c.error).where(self._concerns(), _queue.c.error.is_not(None))
         with self.catalog.reading() as connection:
-            queue = as_dict(connection.execute(owed.group_by("stage")))
-            obstacle = connection.scalar(errors.where(_queue.c.attempts == 0).limit(1))
+            queue = progress.count_for(connection, self.viewer)
+            obstacle = progress.obstacle(connection, self.viewer)
             stuck = self._set_aside(connection)
-            failed = failures.count_open(connection, self._failed())
-            known = list(map(self._failure, failures.list_open(connection, self._failed(), limit)))
+            failed = failures.count_open(connection, self.viewer)
+            known = list(map(self._failure, failures.list_open(connection, self.viewer, limit)))
             damaged = [
                 Failure(self._name(row.path, row.name), row.damage, _time(row.version), row.id)
                 for row in failures.list_damaged(connection, self.viewer, limit)
+                if row.damage
             ]
             return Status(
-                photos=connection.scalar(listed) or 0,
-                waiting=self._waiting(connection) if queue else 0,
+                photos=photos.count_listed(connection, self.viewer),
+                waiting=progress.count_untagged(connection, self.viewer) if queue else 0,
                 queue=queue,
                 # The cause may name a path or a server, which are the operator's business.
                 obstacle=obstacle
@@ -57,14 +49,13 @@ class Monitor(Viewing):
     def retry(self) -> int:
         """Try again whatever can be, and say how many that is."""
         with self.catalog.reading() as connection:
-            rows = [row for row in failures.list_open(connection, self._failed()) if row.retriable]
-            hidden = [row.photo_id for row in rows if row.standing == "unreadable"]
+            rows = [row for row in failures.list_open(connection, self.viewer) if row.retriable]
+            hidden = [row.photo_id for row in rows if row.photo_id and row.standing == "unreadable"]
             unread = self.rows(connection, hidden).values()
         # Nothing is left of these to try. Should a file return, adding it does.
         gone = {photo.id for photo in unread if not find_original(self.library, photo)}
         with self.catalog.writing() as connection:
-            revived = _queue.update().where(self._concerns(), set_aside())
-            count = connection.execute(revived.values(attempts=0, holder=None, error=None)).rowcount
+            count = jobs.revive(connection, self.viewer)
             failures.dismiss(connection, [row.id for row in rows if row.photo_id in gone])
             again = [row for row in rows if row.photo_id not in gone]
             failures.forget(connection, [row.id for row in again])
@@ -90,7 +81,7 @@ class Monitor(Viewing):
             for photo in crashed.values():
                 failures.give_up_encoding(connection, photo, _CRASHED)
             rankings.publish(connection, failures.hide_unread(connection, crashed), Urgency.IMPORT)
-            every = failures.list_open(connection, self._failed())
+            every = failures.list_open(connection, self.viewer)
             rows = [row for row in every if id in (None, _id(row))]
             if id and not rows:
                 raise NotFound("There is no such failure.")
@@ -98,37 +89,22 @@ class Monitor(Viewing):
         self.library.wake()
         return len(rows)
 
-    def _put_away(self, connection: Connection, rows: Sequence[AnyRow]) -> None:
+    def _put_away(self, connection: Connection, rows: Sequence[OpenFailure]) -> None:
         """An upload that cannot be shown goes into the trash, or nothing could ever erase it."""
         unread = (row for row in rows if row.standing == "unreadable")
-        uploads = {row.photo_id for row in unread if not row.stored.is_absolute()}
+        uploads = {row.photo_id for row in unread if row.photo_id and row.uploaded}
         failures.dismiss(connection, [row.id for row in rows if row.photo_id not in uploads])
         for some in chunked(uploads, _PHOTOS_AT_ONCE):
             standing.change(connection, some, "trashed", Urgency.IMPORT)
 
-    def _concerns(self) -> ColumnElement[bool]:
-        return self.owns(_queue.c.owner) | _queue.c.owner.is_(None)
-
-    def _failed(self) -> ColumnElement[bool]:
-        return self.owns(tables.failures.c.owner)
-
-    def _waiting(self, connection: Connection) -> int:
-        """Photos without inferred tags, in batches that are still being worked on."""
-        lists = tables.rankings
-        busy = select(_queue.c.batch_id).where(self.owns(_queue.c.owner), ~set_aside())
-        busy = busy.where(_queue.c.stage.in_([Stage.ENCODE, Stage.RANK]))
-        tagged = select(lists).where(lists.c.photo_id == photos.c.id, lists.c.inferred)
-        untagged = select(func.count()).where(photos.c.batch_id.in_(busy), ~tagged.exists())
-        return connection.scalar(untagged.where(photos.c.standing == "listed")) or 0
-
     def _set_aside(self, connection: Connection) -> list[Failure]:
         found = []
-        for job in connection.execute(select(_queue).where(self._concerns(), set_aside())).all():
+        for job in progress.list_stuck(connection, self.viewer):
             detail = job.error if job.error and self.viewer is None else _CRASHED
             cause, at = f"set aside after {job.attempts} tries: {detail}", _time(job.position)
             of_photo = job.stage in (Stage.ENCODE, Stage.INDEX)
             ids = [int(job.subject)] if of_photo else []
-            for photo in connection.execute(select(photos).where(photos.c.id.in_(ids))).all():
+            for photo in photos.load(connection, ids).values():
                 # Only this stage fails for a file's sake. The others' work has to be done.
                 id = f"photo-{photo.id}" if job.stage == Stage.ENCODE else None
                 found.append(Failure(self._name(photo.path, photo.name), cause, at, photo.id, id))
@@ -136,9 +112,10 @@ class Monitor(Viewing):
                 found.append(Failure(f"{job.stage} {job.batch_id or ''}".strip(), cause, at, None))
         return found
 
-    def _failure(self, row: AnyRow) -> Failure:
-        uploaded = row.stored and not row.stored.is_absolute()
-        name = row.name if uploaded else self._name(row.path.absolute(), row.name or row.path.name)
+    def _failure(self, row: OpenFailure) -> Failure:
+        name = row.name or row.path.name
+        if not row.uploaded:
+            name = self._name(row.path.absolute(), name)
         return Failure(name, row.cause, datetime.fromtimestamp(row.at), row.photo_id, _id(row))
 
     def _name(self, stored: Path, name: str) -> str:
@@ -146,7 +123,7 @@ class Monitor(Viewing):
         return printable(stored if self.viewer is None and stored.is_absolute() else name)
 
 
-def _id(failure: AnyRow) -> str:
+def _id(failure: OpenFailure) -> str:
     return f"photo-{failure.photo_id}" if failure.photo_id else f"file-{failure.id}"
 
 

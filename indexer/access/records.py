@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from indexer.catalog.progress import State as State
 from tagger.ranking import Source
 
 MAX_ID = 2**31 - 1
 
 Sort = Literal["relevance", "confidence", "date"]
-State = Literal["waiting", "tagged", "failed"]
 
 
 @dataclass(frozen=True)

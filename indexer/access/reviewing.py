@@ -1,20 +1,13 @@
 """What an owner's vocabulary looks like, and which answers would teach a tag most."""
 
-import json
 from collections import Counter
-
-from sqlalchemy import func, select
 
 from indexer.access.likeness import Likeness
 from indexer.access.records import Count, Hit, Review, Vocabulary
 from indexer.access.searching import Searcher
 from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
-from indexer.catalog import facts, tables
-from indexer.catalog.jobs import Stage, Urgency, set_aside
-from indexer.catalog.sql import as_dict
-from indexer.catalog.tables import jobs, photos, words
-from indexer.catalog.words import REFERENCE_PREFIX
+from indexer.catalog import examples, facts, lessons, statements, words
 from indexer.names import one_tag
 from indexer.query.tree import And, Not, Owner, Query, any_twin
 from tagger.ranking import CONFIDENT
@@ -31,12 +24,8 @@ class Reviewer(Viewing):
         speller, (key, name) = Speller(self.library, self.viewer), one_tag(name)
         if (meant := speller.keys(name)) and key not in meant:
             key = meant[0]
-        said = tables.statements
         with self.catalog.reading() as connection:
-            answers = select(said.c.photo_id, said.c.present).join(photos)
-            answers = answers.where(self.owns(said.c.owner), said.c.key.in_(twins(key)))
-            answers = answers.where(photos.c.standing == "listed").order_by(said.c.version.desc())
-            answered = as_dict(connection.execute(answers))
+            answered = statements.answers(connection, self.viewer, twins(key))
         confirmed = [id for id, present in answered.items() if present]
 
         searcher, tag = Searcher(self.library, self.viewer), any_twin(key)
@@ -60,29 +49,22 @@ class Reviewer(Viewing):
         )
 
     def vocabulary(self, limit: int = 100) -> Vocabulary:
-        uses = func.sum(words.c.uses)
-        own = select(words.c.key, uses).where(self.owns(words.c.owner)).group_by(words.c.key)
-        own = own.where(~words.c.owner.startswith(REFERENCE_PREFIX))
         with self.catalog.reading() as connection:
-            frequent = connection.execute(own.order_by(uses.desc(), words.c.key).limit(limit)).all()
+            frequent = words.most_used(connection, self.viewer, limit)
         important = self._important()[:limit]
-        names = Speller(self.library, self.viewer).names(
-            {*important, *(key for key, _ in frequent)}
-        )
+        names = Speller(self.library, self.viewer).names({*important, *frequent})
         return Vocabulary(
-            [Count(names[key], int(count)) for key, count in frequent],
+            [Count(names[key], count) for key, count in frequent.items()],
             [names[key] for key in important],
         )
 
     def suggestions(self, limit: int = 12) -> list[str]:
         """The tags that the viewer has been typing lately."""
-        said = tables.statements
         with self.catalog.reading() as connection:
-            recent = select(photos.c.id).filter_by(owner=self.acting_owner(connection))
-            recent = recent.where(photos.c.said.is_not(None)).order_by(photos.c.said.desc())
-            typed = select(said.c.key).where(said.c.photo_id.in_(recent.limit(_RECENT_PHOTOS)))
-            newest_first = typed.where(said.c.present).order_by(said.c.version.desc(), said.c.key)
-            keys = [key for key, _ in Counter(connection.scalars(newest_first)).most_common(limit)]
+            typed = statements.typed_lately(
+                connection, self.acting_owner(connection), _RECENT_PHOTOS
+            )
+        keys = [key for key, _ in Counter(typed).most_common(limit)]
         return list(Speller(self.library, self.viewer).names(keys).values())
 
     def _own(self, *parts: Query) -> Query:
@@ -91,23 +73,19 @@ class Reviewer(Viewing):
     def _is_open(self, hit: Hit, answered: dict[int, bool]) -> bool:
         return hit.photo.id not in answered and self.viewer in (None, hit.photo.owner)
 
-    def _like(self, examples: list[int], most: int) -> list[Hit]:
+    def _like(self, confirmed: list[int], most: int) -> list[Hit]:
         """A new tag is on no list yet. The photos most like its examples are worth asking about."""
-        cosines = Likeness(self.library, self.viewer).near(examples, most)
+        cosines = Likeness(self.library, self.viewer).near(confirmed, most)
         with self.catalog.reading() as connection:
             rows = self.rows(connection, cosines).values()
         nearest = sorted(rows, key=lambda row: -cosines[row.id])
         return [Hit(self.record(row), 0.0, 0.0) for row in nearest if row.standing == "listed"]
 
     def _is_learning(self, key: str) -> bool:
-        urgent = select(jobs.c.stage, jobs.c.subject).where(self.owns(jobs.c.owner), ~set_aside())
-        urgent = urgent.where(jobs.c.stage.in_([Stage.TEACH, Stage.INDEX]))
         with self.catalog.reading() as connection:
-            owed = connection.execute(urgent.where(jobs.c.urgency == Urgency.WAITED_FOR)).all()
-        return any(stage == Stage.INDEX or json.loads(subject)[1] == key for stage, subject in owed)
+            return lessons.is_under_way(connection, self.viewer, key)
 
     def _important(self) -> list[str]:
-        from indexer.catalog import examples
         from tagger.pipeline import MAX_HISTORY
 
         with self.catalog.reading() as connection:

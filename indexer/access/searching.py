@@ -11,7 +11,7 @@ from indexer.access.likeness import Likeness
 from indexer.access.records import Count, Facets, Hit, Reason, Results, Sort
 from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
-from indexer.catalog import rankings
+from indexer.catalog import rankings, spellings
 from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.pipeline import indexing
@@ -129,7 +129,7 @@ class Searcher(Viewing):
 
     def _known_names(self, counts: Sequence[TagCount]) -> dict[str, str]:
         with self.catalog.reading() as connection:
-            return self._speller.known_names(connection, [key for key, _ in counts])
+            return spellings.known_to(connection, self.viewer, [key for key, _ in counts])
 
     def _respell(self, query: str, phrases: Sequence[str], page: Page) -> str | None:
         """The query with near misses of tags put right. A phrase that found photos stays whole."""

@@ -9,16 +9,13 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sqlalchemy import Connection, select
-
 from indexer.access.records import Photo, Upload
 from indexer.access.viewing import Viewing
-from indexer.catalog import receipts, standing, verdicts
+from indexer.catalog import Connection, photos, receipts, reconciling, standing, verdicts
 from indexer.catalog.batches import Origin
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.receipts import Attempt
-from indexer.catalog.tables import photos
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Refused, Unavailable
 from indexer.intake.arrivals import Arrival
@@ -117,7 +114,8 @@ class Uploader(Viewing):
         ids |= {digest: each.photo_id for digest, each in done.items()}
         new = {arrivals[digest].path for digest, each in done.items() if each.new}
         added = {(id, key): Verdict(tags[key], "added") for id in ids.values() for key in tags}
-        verdicts.store(connection, added)
+        verdicts.write(connection, added)
+        reconciling.reconcile(connection, {id for id, _ in added}, Urgency.WAITED_FOR)
         rows = self.rows(connection, ids.values())
         return [
             Upload(self.record(rows[ids[each.digest]]), each.path in new, each.description.remarks)
@@ -126,8 +124,7 @@ class Uploader(Viewing):
 
     def _uploaded_before(self, connection: Connection, arrival: Arrival) -> int | None:
         """The photo that has these bytes in the library's own folder. It leaves the trash."""
-        same = select(photos).filter_by(owner=arrival.owner, digest=arrival.digest)
-        if not (twin := connection.execute(same).first()):
+        if not (twin := photos.with_digest(connection, arrival.owner, arrival.digest)):
             return None
         if twin.standing == "trashed":
             standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)

@@ -1,15 +1,10 @@
 """Who may see and change which photos. Every other part of this package asks here."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
-
-from sqlalchemy import ColumnElement, Connection, select, true
 
 from indexer.access.records import MAX_ID, Photo
-from indexer.catalog import facts, words
-from indexer.catalog.consent import BATCH_SEEN_BY_ALL, SEEN_BY_ALL, SHARED
-from indexer.catalog.sql import AnyRow, AnySelect, select_among
-from indexer.catalog.tables import batches, photos
+from indexer.catalog import Connection, facts, visible, words
+from indexer.catalog.photos import StoredPhoto
 from indexer.errors import Forbidden, NotFound
 from indexer.library import Library
 from tagger.ranking import Ranking
@@ -22,40 +17,28 @@ class Viewing:
         self.library, self.viewer = library, viewer
         self.catalog = library.catalog
 
-    def owns(self, owner: ColumnElement[Any]) -> ColumnElement[bool]:
-        return true() if self.viewer is None else owner == self.viewer
-
-    def sees_batch(self) -> ColumnElement[bool]:
-        return self.owns(batches.c.owner) | BATCH_SEEN_BY_ALL
-
     def acting_owner(self, connection: Connection) -> str:
         """Whose photos the viewer's uploads become."""
         return facts.get(connection, "default_owner") if self.viewer is None else self.viewer
 
-    def visible_photos(self) -> AnySelect:
-        """Their own in any state, and the listed ones that others have shared."""
-        own = self.owns(photos.c.owner) & (photos.c.standing != "reference")
-        return select(photos, SHARED.label("shared")).where(own | SEEN_BY_ALL)
-
     def hidden_tags(
-        self, connection: Connection, rows: Iterable[AnyRow], lists: Mapping[int, Ranking]
+        self, connection: Connection, rows: Iterable[StoredPhoto], lists: Mapping[int, Ranking]
     ) -> dict[int, frozenset[str]]:
         """For each of these photos, the tags of its list that the viewer must not learn of."""
         owners = {row.id: row.owner for row in rows}
         foreign = {id: lists[id] for id in lists if self.viewer not in (None, owners[id])}
         return dict.fromkeys(owners, frozenset[str]()) | words.private_tags(connection, foreign)
 
-    def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, AnyRow]:
+    def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, StoredPhoto]:
         storable = (id for id in ids if 0 < id <= MAX_ID)
-        found = select_among(connection, self.visible_photos(), photos.c.id, storable)
-        return {row.id: row for row in found}
+        return visible.load_photos(connection, self.viewer, storable)
 
-    def row(self, connection: Connection, id: int) -> AnyRow:
+    def row(self, connection: Connection, id: int) -> StoredPhoto:
         if row := self.rows(connection, [id]).get(id):
             return row
         raise NotFound(f"There is no photo {id}.")
 
-    def own_rows(self, connection: Connection, ids: Collection[int]) -> list[AnyRow]:
+    def own_rows(self, connection: Connection, ids: Collection[int]) -> list[StoredPhoto]:
         """Raises unless the viewer may change every one of these photos."""
         rows = self.rows(connection, ids)
         for id in ids:
@@ -65,7 +48,7 @@ class Viewing:
                 raise Forbidden(f"Only its owner can change photo {id}.")
         return list(rows.values())
 
-    def record(self, row: AnyRow) -> Photo:
+    def record(self, row: StoredPhoto) -> Photo:
         return Photo(
             id=row.id,
             name=row.name,

@@ -1,10 +1,12 @@
 """Batches: one owner's photos from one period, or else from one folder or upload."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from indexer.catalog.sql import as_dict, select_among
 from indexer.catalog.tables import batches, photos
 
 # Refinement is cubic in the size of a batch, and a correction ranks its whole batch again.
@@ -39,3 +41,15 @@ def place(connection: Connection, owner: str, origin: Origin) -> int:
     if found and found.size < MAX_BATCH:
         return found.id
     return connection.execute(_create, {**same, "title": origin.title}).scalar_one()
+
+
+def origin_key(connection: Connection, id: int) -> str:
+    return connection.execute(select(batches.c.origin).filter_by(id=id)).scalar_one()
+
+
+def owners_of(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
+    return as_dict(select_among(connection, select(*batches.c["id", "owner"]), batches.c.id, ids))
+
+
+def ids_of(connection: Connection, owner: str) -> Sequence[int]:
+    return connection.scalars(select(batches.c.id).filter_by(owner=owner)).all()

@@ -6,21 +6,12 @@ at the time, so that taking that batch back also reaches a photo that has moved 
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection
 
 from indexer.catalog import rankings
+from indexer.catalog.conditions import SHARED
 from indexer.catalog.jobs import Urgency
-from indexer.catalog.tables import batches, photos
-
-SHARED = photos.c.shared_in.is_not(None)
-SEEN_BY_ALL = SHARED & (photos.c.standing == "listed")
-# A batch is seen for as long as one of its photos is.
-BATCH_SEEN_BY_ALL = (
-    select(photos.c.id)
-    .where(photos.c.batch_id == batches.c.id, SEEN_BY_ALL)
-    .correlate(batches)
-    .exists()
-)
+from indexer.catalog.tables import photos
 
 
 def share_batch(connection: Connection, batch_id: int, shared: bool) -> Sequence[int]:
@@ -40,14 +31,6 @@ def share_photos(
 
 def withhold_all(connection: Connection, owner: str) -> Sequence[int]:
     return _end(connection, photos.c.owner == owner, Urgency.WAITED_FOR)
-
-
-def withheld_in_seen_batches(connection: Connection, viewer: str) -> Sequence[int]:
-    """Other owners' photos that lie beside shared ones, and that the viewer must not see."""
-    partly = select(batches.c.id).where(batches.c.owner != viewer, BATCH_SEEN_BY_ALL)
-    return connection.scalars(
-        select(photos.c.id).where(photos.c.batch_id.in_(partly), ~SHARED)
-    ).all()
 
 
 def _give(connection: Connection, which: ColumnElement[bool], urgency: Urgency) -> Sequence[int]:

@@ -1,10 +1,12 @@
 """What a backup and a restore ask of a catalog."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
+from indexer import sqlite_files
 from indexer.catalog.tables import jobs, metadata, photos, sources, users
 
 _ROWS_AT_ONCE = 1000
@@ -16,6 +18,16 @@ def count_photos(connection: Connection) -> int:
 
 def is_empty(connection: Connection) -> bool:
     return not (count_photos(connection) or connection.execute(select(users).limit(1)).first())
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Copy a catalog with what its log holds, and leave it as it is."""
+    with (
+        closing(sqlite_files.connect_to_read(source)) as original,
+        closing(sqlite_files.connect(target, create=True)) as copy,
+    ):
+        original.backup(copy)
+        original.commit()
 
 
 def copy_tables(source: Connection, target: Connection) -> None:

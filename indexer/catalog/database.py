@@ -9,8 +9,9 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
+from indexer.catalog.copying import copy_file
 from indexer.catalog.postgresql import PostgreSQL
-from indexer.catalog.sqlite import SQLite, copy_file
+from indexer.catalog.sqlite import SQLite
 from indexer.catalog.tables import facts
 from indexer.errors import Unavailable
 from indexer.storage import scratch_folder

@@ -12,7 +12,7 @@ from more_itertools import map_reduce
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, literal, select
 
 from indexer.catalog.clock import Now
-from indexer.catalog.sql import AnyRow, AnySelect, conflicting_insert
+from indexer.catalog.sql import AnySelect, conflicting_insert
 from indexer.catalog.tables import backlog, edits, photos, replacements
 from indexer.catalog.verdicts import Verdict, Verdicts
 
@@ -30,6 +30,12 @@ class Action(TypedDict):
     verdicts: NotRequired[list[Verdict]]  # of a "tag", one for each key
     name: NotRequired[str]  # of a "rename", the new one as it was typed
     edit: NotRequired[int]  # of an "undo"
+
+
+class Recorded(NamedTuple):
+    id: int
+    action: Action
+    undone_by: int | None
 
 
 class Due(NamedTuple):
@@ -51,7 +57,7 @@ def record(connection: Connection, editor: str | None, action: Action, *chosen: 
     return edit_id
 
 
-def record_undo(connection: Connection, editor: str | None, edit: AnyRow) -> int:
+def record_undo(connection: Connection, editor: str | None, edit: Recorded) -> int:
     action = Action(kind="undo", keys=edit.action["keys"], edit=edit.id)
     reached, owed = _photos_of(replacements, edit.id), _photos_of(backlog, edit.id)
     id = record(connection, editor, action, reached, owed)
@@ -59,11 +65,11 @@ def record_undo(connection: Connection, editor: str | None, edit: AnyRow) -> int
     return id
 
 
-def find(connection: Connection, edit_id: int, editor: str | None) -> AnyRow | None:
+def find(connection: Connection, edit_id: int, editor: str | None) -> Recorded | None:
     """An edit of tags. The editor None is the operator, who finds everyone's."""
-    query = select(edits).filter_by(id=edit_id)
+    query = select(*edits.c[Recorded._fields]).filter_by(id=edit_id)
     edit = connection.execute(query if editor is None else query.filter_by(editor=editor)).first()
-    return edit if edit and edit.action["kind"] in ("tag", "rename") else None
+    return Recorded._make(edit) if edit and edit.action["kind"] in ("tag", "rename") else None
 
 
 def count_pending(connection: Connection, edit_id: int) -> int:

@@ -1,30 +1,15 @@
 """Photos as the tagger takes them: features, with what people said."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
-import numpy as np
 from sqlalchemy import Connection, null, select
 
-from indexer.catalog import facts, statements, tables
-from indexer.catalog.sql import select_among, upsert
+from indexer.catalog import statements, tables, vectors
+from indexer.catalog.sql import select_among
 from indexer.catalog.tables import batches, features, photos, words
-from tagger.encoders.interface import Encoded
 from tagger.photos import Photo
 
-# Half precision halves the catalog, and its error is far below the encoder's own.
-STORED = np.dtype("<f2")
-
 _usable = photos.c.standing.in_(["listed", "reference"])
-
-
-def store(connection: Connection, encoder: str, encoded: Mapping[int, Encoded]) -> None:
-    same = {"encoder": encoder, "version": facts.tick(connection)}
-    rows = [
-        {**same, "photo_id": id, "vector": whole.astype(STORED).tobytes(), "regions": regions}
-        for id, (whole, regions) in encoded.items()
-    ]
-    upsert(connection, features, rows)
-    facts.increase(connection, "photos", len(rows))
 
 
 def load(
@@ -45,7 +30,7 @@ def load(
             id,
             owner,
             batch_id,
-            np.frombuffer(vector, STORED).astype(np.float32),
+            vectors.unpack(vector),
             frozenset(statements.typed_keys(said[id])),
             statements.removed_keys(said[id]),
             packed,

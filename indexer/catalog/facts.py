@@ -37,12 +37,17 @@ def increase(connection: Connection, name: Fact, amount: int) -> None:
     put(connection, name, (get(connection, name) or 0) + amount)
 
 
-def tick(connection: Connection) -> int:
-    """A version above all earlier ones.
+def latest_version(connection: Connection) -> int:
+    """Whatever commits after this snapshot has a higher one."""
+    return get(connection, "clock") or 0
+
+
+def tick(connection: Connection, count: int = 1) -> int:
+    """A version above all earlier ones, or the first of `count` such in a row.
 
     It follows the wall clock, in microseconds, so that it also stays above the versions that a
     search index saw before the catalog was restored from a backup.
     """
-    version = max((get(connection, "clock") or 0) + 1, time.time_ns() // 1000)
-    put(connection, "clock", version)
+    version = max(latest_version(connection) + 1, time.time_ns() // 1000)
+    put(connection, "clock", version + count - 1)
     return version

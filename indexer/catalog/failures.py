@@ -4,7 +4,7 @@ A failure that was dismissed is kept out of sight, so that meeting it again repo
 """
 
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from typing import NamedTuple
 from more_itertools import chunked, map_reduce
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from indexer.catalog.conditions import owned_by
 from indexer.catalog.jobs import Stage
-from indexer.catalog.sql import AnyRow
+from indexer.catalog.photos import ALL_PHOTOS, Standing, StoredPhoto, fetch_photos
 from indexer.catalog.tables import failures, features, jobs, photos
 
+_OF_PHOTO = failures.c.photo_id.is_not(None)
 # Trashing a photo settles its failure, until it is restored.
 _OPEN = ~failures.c.dismissed & photos.c.standing.is_distinct_from("trashed")
 
@@ -28,11 +30,30 @@ class Failed(NamedTuple):
     retriable: bool = False
 
 
-def record(
-    connection: Connection, failed: Iterable[Failed], forgotten: Iterable[AnyRow] = ()
-) -> None:
-    """One that repeats a dismissed one among the `forgotten` is dismissed too."""
-    seen = {(row.owner, row.path, row.cause) for row in forgotten if row.dismissed}
+class OpenFailure(NamedTuple):
+    id: int
+    owner: str
+    path: Path
+    cause: str
+    photo_id: int | None
+    retriable: bool
+    at: float
+    # Of its photo, if it has one.
+    name: str | None
+    standing: Standing | None
+    stored: Path | None
+
+    @property
+    def uploaded(self) -> bool:
+        return self.stored is not None and not self.stored.is_absolute()
+
+
+# The owner, path and cause of each failure that had been dismissed.
+Dismissed = Set[tuple[str, Path, str]]
+
+
+def record(connection: Connection, failed: Iterable[Failed], seen: Dismissed = frozenset()) -> None:
+    """One that repeats a failure that was `seen` is dismissed too."""
     # A cause may quote a file name that is no valid text.
     storable = (each._replace(cause=printable(each.cause)) for each in failed)
     now = time.time()
@@ -41,17 +62,17 @@ def record(
         connection.execute(failures.insert(), rows)
 
 
-def forget_files(connection: Connection, files: Iterable[tuple[str, Path]]) -> list[AnyRow]:
+def forget_files(connection: Connection, files: Iterable[tuple[str, Path]]) -> Dismissed:
     """Forget why these did not get into the catalog. Each is an owner and a path."""
-    forgotten: list[AnyRow] = []
+    seen: set[tuple[str, Path, str]] = set()
     for owner, paths in map_reduce(files, itemgetter(0), itemgetter(1)).items():
-        outside = (failures.c.owner == owner) & failures.c.photo_id.is_(None)
+        outside = (failures.c.owner == owner) & ~_OF_PHOTO
         for some in chunked(paths, 5000):
-            forgotten += _forget(connection, outside & failures.c.path.in_(some))
-    return forgotten
+            seen |= _forget(connection, outside & failures.c.path.in_(some))
+    return seen
 
 
-def forget_photos(connection: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
+def forget_photos(connection: Connection, ids: Collection[int]) -> Dismissed:
     return _forget(connection, failures.c.photo_id.in_(ids))
 
 
@@ -65,34 +86,50 @@ def dismiss(connection: Connection, ids: Iterable[int]) -> None:
         connection.execute(failures.update().where(failures.c.id.in_(some)).values(dismissed=True))
 
 
-def give_up_encoding(connection: Connection, photo: AnyRow, cause: str) -> None:
+def give_up_encoding(connection: Connection, photo: StoredPhoto, cause: str) -> None:
     """Its job becomes a failure that only a change to the file has tried again."""
     connection.execute(jobs.delete().filter_by(stage=Stage.ENCODE, subject=str(photo.id)))
     forget_photos(connection, [photo.id])
     record(connection, [Failed(photo.owner, photo.path, cause, photo.id)])
 
 
-def count_open(connection: Connection, whose: ColumnElement[bool]) -> int:
-    query = select(func.count()).select_from(failures.outerjoin(photos)).where(whose, _OPEN)
-    return connection.scalar(query) or 0
+def count_open(connection: Connection, viewer: str | None) -> int:
+    query = select(func.count()).select_from(failures.outerjoin(photos))
+    return connection.scalar(query.where(owned_by(viewer, failures.c.owner), _OPEN)) or 0
 
 
 def list_open(
-    connection: Connection, whose: ColumnElement[bool], limit: int | None = None
-) -> Sequence[AnyRow]:
-    """Newest first, each with its photo's `name`, `standing` and `stored` path, if it has one."""
-    query = select(failures, photos.c.name, photos.c.standing, photos.c.path.label("stored"))
-    query = query.outerjoin(photos).where(whose, _OPEN).order_by(failures.c.id.desc())
-    return connection.execute(query.limit(limit)).all()
+    connection: Connection, viewer: str | None, limit: int | None = None
+) -> list[OpenFailure]:
+    """Newest first."""
+    own = failures.c["id", "owner", "path", "cause", "photo_id", "retriable", "at"]
+    query = select(*own, *photos.c["name", "standing", "path"]).outerjoin_from(failures, photos)
+    query = query.where(owned_by(viewer, failures.c.owner), _OPEN).order_by(failures.c.id.desc())
+    return list(map(OpenFailure._make, connection.execute(query.limit(limit))))
 
 
-def list_damaged(connection: Connection, owner: str | None, limit: int | None) -> Sequence[AnyRow]:
-    """The listed photos that show only in part, newest first: one owner's, or everybody's."""
+def of_all_photos(connection: Connection) -> list[Failed]:
+    """Dismissed ones too."""
+    query = select(*failures.c["owner", "path", "cause", "photo_id"])
+    return [Failed(*row) for row in connection.execute(query.where(_OF_PHOTO))]
+
+
+def has_failed(connection: Connection, photo_id: int) -> bool:
+    return connection.scalar(select(failures.c.id).filter_by(photo_id=photo_id)) is not None
+
+
+def paths_without_photo(connection: Connection) -> set[Path]:
+    return set(connection.scalars(select(failures.c.path).where(~_OF_PHOTO)))
+
+
+def list_damaged(
+    connection: Connection, viewer: str | None, limit: int | None
+) -> list[StoredPhoto]:
+    """The viewer's listed photos that show only in part, newest first."""
     # Found apart, or the database would go through all of an owner's photos for them.
-    damaged = select(photos).where(photos.c.damage > "").cte().prefix_with("MATERIALIZED")
-    query = select(damaged).filter_by(standing="listed").order_by(damaged.c.id.desc())
-    query = query if owner is None else query.filter_by(owner=owner)
-    return connection.execute(query.limit(limit)).all()
+    damaged = ALL_PHOTOS.where(photos.c.damage > "").cte().prefix_with("MATERIALIZED")
+    query = select(damaged).filter_by(standing="listed").where(owned_by(viewer, damaged.c.owner))
+    return fetch_photos(connection, query.order_by(damaged.c.id.desc()).limit(limit))
 
 
 def note_damage(connection: Connection, photo_id: int, damage: str) -> None:
@@ -119,5 +156,6 @@ def printable(text: object) -> str:
     return str(text).encode(errors="replace").decode().replace("\0", "?")
 
 
-def _forget(connection: Connection, which: ColumnElement[bool]) -> Sequence[AnyRow]:
-    return connection.execute(failures.delete().where(which).returning(failures)).all()
+def _forget(connection: Connection, which: ColumnElement[bool]) -> Dismissed:
+    rows = connection.execute(failures.delete().where(which).returning(failures))
+    return {(row.owner, row.path, row.cause) for row in rows if row.dismissed}

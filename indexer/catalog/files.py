@@ -1,31 +1,25 @@
-"""The files that the catalog expects to find."""
+"""The photos whose files the catalog expects to find: all but those in the trash."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
+from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection
 
-from indexer.catalog.sql import AnyRow
-from indexer.catalog.tables import features, photos
+from indexer.catalog.conditions import is_upload
+from indexer.catalog.photos import ALL_PHOTOS, StoredPhoto, fetch_photos
+from indexer.catalog.tables import photos
 
-_expected = select(photos.c.id, photos.c.path).where(photos.c.standing != "trashed")
-
-
-def is_upload(path: ColumnElement[Path]) -> ColumnElement[bool]:
-    """Whether it begins with "uploads". Every other path is absolute."""
-    return path.between(Path("uploads"), Path("uploadt"))
+_expected = ALL_PHOTOS.where(photos.c.standing != "trashed")
 
 
-def of_photos(connection: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
-    encoded = select(features).where(features.c.photo_id == photos.c.id).exists().label("encoded")
-    return connection.execute(_expected.add_columns(encoded).where(photos.c.id.in_(ids))).all()
+def among(connection: Connection, ids: Collection[int]) -> list[StoredPhoto]:
+    return fetch_photos(connection, _expected.where(photos.c.id.in_(ids)))
 
 
-def newest(connection: Connection, most: int, *, uploaded: bool) -> Sequence[AnyRow]:
+def newest(connection: Connection, most: int, *, uploaded: bool) -> list[StoredPhoto]:
     kind = is_upload(photos.c.path) if uploaded else ~is_upload(photos.c.path)
-    return connection.execute(_expected.where(kind).order_by(photos.c.id.desc()).limit(most)).all()
+    return fetch_photos(connection, _expected.where(kind).order_by(photos.c.id.desc()).limit(most))
 
 
-def oldest_in_folders(connection: Connection, most: int) -> Sequence[AnyRow]:
+def oldest_in_folders(connection: Connection, most: int) -> list[StoredPhoto]:
     query = _expected.where(~is_upload(photos.c.path))
-    return connection.execute(query.order_by(photos.c.id).limit(most)).all()
+    return fetch_photos(connection, query.order_by(photos.c.id).limit(most))

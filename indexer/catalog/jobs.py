@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Update, case, func, literal, s
 
 from indexer.catalog import facts
 from indexer.catalog.clock import Now
+from indexer.catalog.conditions import owned_by
 from indexer.catalog.sql import conflicting_insert
 from indexer.catalog.tables import jobs, photos
 
@@ -58,9 +59,7 @@ def owe(connection: Connection, stage: Stage, owed: Iterable[Owed], urgency: Urg
     if not (distinct := dict.fromkeys(owed)):
         return
     # Positions come from the catalog's clock, which never goes back.
-    first = facts.tick(connection)
-    if len(distinct) > 1:
-        facts.put(connection, "clock", first + len(distinct) - 1)
+    first = facts.tick(connection, len(distinct))
     fresh = {"stage": stage, "urgency": urgency, "revision": 0, "attempts": 0, "not_before": 0}
     rows = [
         {**fresh, **job._asdict(), "subject": str(job.subject), "position": position}
@@ -170,6 +169,17 @@ def cancel(connection: Connection, stage: Stage, subject: int | str) -> None:
 def fail(connection: Connection, claim: Claim, error: str) -> None:
     held = jobs.update().where(jobs.c.holder == claim.holder)
     connection.execute(held.values(holder=None, not_before=0, error=error))
+
+
+def revive(connection: Connection, viewer: str | None) -> int:
+    """Give new attempts to the jobs that were set aside, and say how many those are."""
+    stuck = jobs.update().where(concerns(viewer), set_aside())
+    return connection.execute(stuck.values(attempts=0, holder=None, error=None)).rowcount
+
+
+def concerns(viewer: str | None) -> ColumnElement[bool]:
+    """True of their own jobs, and of those for the whole library."""
+    return owned_by(viewer, jobs.c.owner) | jobs.c.owner.is_(None)
 
 
 def set_aside() -> ColumnElement[bool]:

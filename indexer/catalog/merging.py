@@ -1,15 +1,23 @@
 """Hands all that one owner has to another, who may have photos and words already."""
 
-import json
 from collections.abc import Mapping
 
 from more_itertools import chunked
 from sqlalchemy import Connection, Table, select
 
-from indexer.catalog import facts, jobs, rankings, standing, statements, tables
-from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import as_dict, conflicting_insert, upsert
-from indexer.catalog.tables import corrections, photos, sources, words
+from indexer.catalog import (
+    facts,
+    lessons,
+    rankings,
+    reconciling,
+    scheduling,
+    standing,
+    tables,
+    verdicts,
+)
+from indexer.catalog.jobs import Urgency
+from indexer.catalog.sql import as_dict, upsert
+from indexer.catalog.tables import photos, sources, words
 
 _OWNED = [table for table in tables.metadata.tables.values() if "owner" in table.c]
 _TWINS_AT_ONCE = 1000
@@ -29,20 +37,31 @@ def hand_over(connection: Connection, former: str, heir: str) -> list[int]:
 
     _unite_sources(connection, former, heir)
     _unite_words(connection, former, heir)
-    _move_lessons(connection, former, heir)
+    lessons.hand_over(connection, former, heir)
     for table in _OWNED:
         _move_rows(connection, table, former, heir)
     connection.execute(tables.edits.update().filter_by(editor=former).values(editor=heir))
     if facts.get(connection, "default_owner") == former:
         facts.put(connection, "default_owner", heir)
 
-    statements.settle(connection, set(twins.values()), Urgency.IMPORT)
+    reconciling.reconcile(connection, set(twins.values()), Urgency.IMPORT)
     rankings.publish(connection, [*ids, *twins.values()], Urgency.IMPORT)
     if had_photos and had_words:
         # What each of them taught now reaches the other's photos.
         everything = connection.scalars(listed.filter_by(owner=heir)).all()
-        statements.owe_ranking(connection, everything, Urgency.UPKEEP)
+        scheduling.owe_ranking(connection, everything, Urgency.UPKEEP)
     return [*ids, *twins.values()]
+
+
+def adopt_unowned(connection: Connection, name: str) -> list[int]:
+    """Hand the photos of a library without accounts to its first user, and return their ids.
+
+    It happens once, so a removed user's photos never pass to the next one.
+    """
+    if facts.get(connection, "had_users"):
+        return []
+    facts.put(connection, "had_users", True)
+    return hand_over(connection, facts.get(connection, "default_owner"), name)
 
 
 def _twins(connection: Connection, former: str, heir: str) -> dict[int, int]:
@@ -56,7 +75,7 @@ def _unite_photos(connection: Connection, twins: Mapping[int, int]) -> None:
     """The heir's photo gains the other's files, corrections and sharing. Its own word prevails."""
     both = select(photos).where(photos.c.id.in_([*twins, *twins.values()]))
     rows = {row.id: row for row in connection.execute(both)}
-    said = statements.load_corrections(connection, twins)
+    said = verdicts.by_photo(connection, twins)
     for id, kept_id in twins.items():
         gone, kept = rows[id], rows[kept_id]
         # Consent that lies in the trash must not show a photo that is outside it.
@@ -68,9 +87,7 @@ def _unite_photos(connection: Connection, twins: Mapping[int, int]) -> None:
         }
         connection.execute(photos.update().filter_by(id=kept_id).values(united))
         connection.execute(sources.update().filter_by(photo_id=id).values(photo_id=kept_id))
-        if verdicts := [{**row._asdict(), "photo_id": kept_id} for row in said[id]]:
-            insert = conflicting_insert(connection, corrections)
-            connection.execute(insert.on_conflict_do_nothing(), verdicts)
+        verdicts.fill_in(connection, kept_id, said[id].items())
     standing.erase(connection, twins.keys(), Urgency.IMPORT)
 
 
@@ -99,14 +116,6 @@ def _unite_words(connection: Connection, former: str, heir: str) -> None:
         if row.key in uses
     ]
     upsert(connection, words, summed)
-
-
-def _move_lessons(connection: Connection, former: str, heir: str) -> None:
-    queue = tables.jobs
-    lessons = queue.delete().filter_by(stage=Stage.TEACH, owner=former)
-    keys = [json.loads(each)[1] for each in connection.scalars(lessons.returning(queue.c.subject))]
-    owed = [Owed(json.dumps([heir, key]), heir) for key in keys]
-    jobs.owe(connection, Stage.TEACH, owed, Urgency.IMPORT)
 
 
 def _move_rows(connection: Connection, table: Table, former: str, heir: str) -> None:

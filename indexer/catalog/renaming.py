@@ -25,7 +25,7 @@ def search_trash(connection: Connection, owner: str | None, key: str) -> InTrash
     for ids in chunked(connection.scalars(trash.contents(owner)).all(), 5000):
         said = statements.combine(connection, ids)
         present |= {id: said[id][key].present for id in ids if key in said[id]}
-    return InTrash(present, facts.get(connection, "clock") or 0)
+    return InTrash(present, facts.latest_version(connection))
 
 
 def is_typed(connection: Connection, owner: str | None, key: str, trashed: InTrash) -> bool:
@@ -37,16 +37,19 @@ def is_typed(connection: Connection, owner: str | None, key: str, trashed: InTra
     return any(trashed.present.values()) or any(connection.scalar(q.limit(1)) for q in queries)
 
 
-def concerned(
-    connection: Connection, owner: str | None, key: str, trashed: InTrash
-) -> list[edits.Photos]:
-    changed_since = trash.contents(owner).where(photos.c.version > trashed.clock)
-    return [
-        _stating(owner, key),
-        _unsettled(connection, owner, key),
+def record(
+    connection: Connection, owner: str | None, old: str, new: str, name: str, trashed: InTrash
+) -> int:
+    """Record the edit, for every photo that it may concern."""
+    return edits.record(
+        connection,
+        owner,
+        edits.Action(kind="rename", keys=[old, new], name=name),
+        _stating(owner, old),
+        _unsettled(connection, owner, old),
         trashed.present,
-        changed_since,
-    ]
+        trash.contents(owner).where(photos.c.version > trashed.clock),
+    )
 
 
 def renamed(

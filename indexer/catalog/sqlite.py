@@ -1,7 +1,6 @@
 """The catalog in a SQLite file."""
 
 import sqlite3
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -70,16 +69,6 @@ class SQLite:
             if isinstance(error.orig, sqlite_files.Unwritable) and self.path.exists():
                 return None
             raise
-
-
-def copy_file(source: Path, target: Path) -> None:
-    """Copy a catalog with what its log holds, and leave it as it is."""
-    with (
-        closing(sqlite_files.connect_to_read(source)) as original,
-        closing(sqlite_files.connect(target, create=True)) as copy,
-    ):
-        original.backup(copy)
-        original.commit()
 
 
 def _set_timeout(connection: Connection, seconds: float) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from indexer.catalog import failures, models, rankings, statements
+from indexer.catalog import failures, models, rankings, reconciling, scheduling
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.catalog.tables import jobs, photos
 
@@ -16,8 +16,8 @@ def change(
     connection.execute(photos.update().where(photos.c.id.in_(ids)).values(standing=to))
     if to == "listed":
         failures.hide_unread(connection, ids)
-    statements.settle(connection, ids, urgency)
-    statements.owe_ranking(connection, ids, urgency)
+    reconciling.reconcile(connection, ids, urgency)
+    scheduling.owe_ranking(connection, ids, urgency)
     rankings.publish(connection, ids, urgency)
     models.owe_training_if_due(connection, urgency)
 

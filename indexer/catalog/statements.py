@@ -1,21 +1,18 @@
 """What people said about each photo: its files' keywords, overridden by their corrections."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from indexer.catalog import facts, jobs, models, rankings, tables, words
-from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import AnyRow, select_among, upsert
-from indexer.catalog.tables import corrections, photos, sources, statements
+from indexer.catalog import facts, sources, verdicts
+from indexer.catalog.conditions import LISTED, owned_by
+from indexer.catalog.sql import as_dict, select_among, upsert
+from indexer.catalog.tables import photos, statements
+from indexer.catalog.verdicts import Verdict
 from indexer.reading.records import Keyword
 from tagger.words.normal_forms import normal_form
-
-_NEWS = 0.2
-_PROBED = 200
 
 
 class Statement(NamedTuple):
@@ -24,6 +21,14 @@ class Statement(NamedTuple):
 
 
 Said = dict[str, Statement]
+
+
+class Change(NamedTuple):
+    photo_id: int
+    owner: str
+    key: str
+    before: Statement | None
+    after: Statement | None
 
 
 def load(connection: Connection, ids: Iterable[int]) -> defaultdict[int, Said]:
@@ -42,81 +47,14 @@ def removed_keys(said: Said) -> frozenset[str]:
     return frozenset(key for key, statement in said.items() if not statement.present)
 
 
-def load_keywords(connection: Connection, ids: Iterable[int]) -> defaultdict[int, list[Keyword]]:
-    found: defaultdict[int, list[Keyword]] = defaultdict(list)
-    # A manifest's spelling comes first, and so wins.
-    query = select(sources.c.photo_id, sources.c.keywords)
-    query = query.order_by(sources.c.manifest.is_(None), sources.c.location)
-    for id, keywords in select_among(connection, query, sources.c.photo_id, ids):
-        found[id] += [Keyword(name, tuple(parents)) for name, *parents in keywords]
-    return found
-
-
-def load_corrections(connection: Connection, ids: Iterable[int]) -> defaultdict[int, list[AnyRow]]:
-    found: defaultdict[int, list[AnyRow]] = defaultdict(list)
-    query = select(corrections).order_by(corrections.c.key)
-    for row in select_among(connection, query, corrections.c.photo_id, ids):
-        found[row.photo_id].append(row)
-    return found
-
-
 def combine(connection: Connection, ids: Collection[int]) -> dict[int, Said]:
     """Worked out afresh, so also for photos in the trash, which have no statements stored."""
-    keywords, verdicts = load_keywords(connection, ids), load_corrections(connection, ids)
-    return {id: _combine(keywords[id], verdicts[id]) for id in ids}
+    keywords, given = sources.load_keywords(connection, ids), verdicts.by_photo(connection, ids)
+    return {id: _combine(keywords[id], given[id]) for id in ids}
 
 
-def settle(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
-    """Bring everything in line after these photos' sources, corrections or standing changed."""
-    rows = list(select_among(connection, select(photos), photos.c.id, ids))
-    # A photo in the trash teaches nothing. What was said of it returns when it does.
-    said = combine(connection, [row.id for row in rows if row.standing != "trashed"])
-    after = {row.id: said.get(row.id, {}) for row in rows}
-    before = load(connection, ids)
-    changes = [
-        words.Change(row.id, row.owner, key, before[row.id].get(key), after[row.id].get(key))
-        for row in rows
-        for key in {**after[row.id], **before[row.id]}
-        if before[row.id].get(key) != after[row.id].get(key)
-    ]
-    if not changes:
-        return
-    changed = {change.photo_id: after[change.photo_id] for change in changes}
-    _store(connection, changes, changed)
-    words.count(connection, changes)
-
-    listed = {row.id: row for row in rows if row.id in changed and row.standing != "reference"}
-    _show_at_once(connection, {id: changed[id] for id in listed}, urgency)
-    _owe_learning(connection, [change for change in changes if change.photo_id in listed], urgency)
-    owe_ranking(connection, listed, urgency)
-    facts.increase(connection, "statements", len(changes))
-    models.owe_training_if_due(connection, urgency)
-
-
-def owe_ranking(connection: Connection, ids: Iterable[int], urgency: Urgency) -> None:
-    """Owe the batches of those of these photos that have features."""
-    query = select(photos.c.batch_id, photos.c.owner).join(tables.features)
-    rows = select_among(connection, query.where(photos.c.standing != "reference"), photos.c.id, ids)
-    jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in rows], urgency)
-
-
-def _combine(keywords: Sequence[Keyword], verdicts: Sequence[AnyRow]) -> Said:
-    hidden = {row.key for row in verdicts if row.verdict != "added"}
-    wrong = {row.key for row in verdicts if row.verdict in ("removed", "outdated")}
-    kept = [keyword for keyword in keywords if normal_form(keyword.name) not in wrong]
-    # A parent finds its children, also under a new name.
-    names = [keyword.name for keyword in kept] + [name for each in kept for name in each.parents]
-    said: Said = {}
-    for name in names:
-        if (key := normal_form(name)) and key not in hidden:
-            said.setdefault(key, Statement(name, True))
-    for row in verdicts:
-        if row.verdict != "dropped":
-            said[row.key] = Statement(row.name, row.verdict == "added")
-    return said
-
-
-def _store(connection: Connection, changes: Sequence[words.Change], said: dict[int, Said]) -> None:
+def store(connection: Connection, changes: Sequence[Change], said: dict[int, Said]) -> None:
+    """`said` has all that is now said of each photo that changed."""
     version = facts.tick(connection)
     made = [
         {"photo_id": id, "owner": owner, "key": key, "version": version, **after._asdict()}
@@ -133,34 +71,38 @@ def _store(connection: Connection, changes: Sequence[words.Change], said: dict[i
     )
 
 
-def _show_at_once(connection: Connection, said: dict[int, Said], urgency: Urgency) -> None:
-    stored = defaultdict(lambda: rankings.EMPTY, rankings.load(connection, said))
-    packed = {
-        id: rankings.pack(stored[id].corrected(typed_keys(each), removed_keys(each)))
-        for id, each in said.items()
-    }
-    rankings.store(connection, packed, urgency)
+def latest_photos(connection: Connection, owner: str, key: str, most: int) -> Sequence[int]:
+    """Those on which the owner last typed or removed this tag."""
+    theirs = select(statements.c.photo_id).filter_by(owner=owner, key=key)
+    return connection.scalars(theirs.order_by(statements.c.version.desc()).limit(most)).all()
 
 
-def _owe_learning(
-    connection: Connection, changes: Sequence[words.Change], urgency: Urgency
-) -> None:
-    """Carry the changes to each owner's other photos, where those have been ranked already."""
-    if facts.get(connection, "model") is None:
-        return
-    owners = {owner for owner in {each.owner for each in changes} if _is_ranked(connection, owner)}
-    lessons = Counter((each.owner, each.key) for each in changes if each.owner in owners)
-    if urgency is not Urgency.WAITED_FOR:
-        # An import brings many tags. One that is well known already can wait for training.
-        uses = words.uses(connection, lessons)
-        lessons = Counter({tag: n for tag, n in lessons.items() if n > _NEWS * uses.get(tag, 0)})
-    owed = [Owed(json.dumps(lesson), lesson[0]) for lesson in lessons]
-    jobs.owe(connection, Stage.TEACH, owed, urgency)
+def answers(connection: Connection, viewer: str | None, keys: Collection[str]) -> dict[int, bool]:
+    """Whether the viewer typed or removed these tags, by listed photo, the latest first."""
+    query = select(statements.c.photo_id, statements.c.present).join(photos)
+    query = query.where(owned_by(viewer, statements.c.owner), statements.c.key.in_(keys), LISTED)
+    return as_dict(connection.execute(query.order_by(statements.c.version.desc())))
 
 
-def _is_ranked(connection: Connection, owner: str) -> bool:
-    """Judged by some of their photos, since a first import has none ranked, however large."""
-    some = select(photos.c.id).filter_by(owner=owner, standing="listed").limit(_PROBED)
-    lists = tables.rankings.c
-    ranked = select(lists.photo_id).where(lists.photo_id.in_(some), lists.inferred)
-    return connection.scalar(ranked.limit(1)) is not None
+def typed_lately(connection: Connection, owner: str, most_photos: int) -> Sequence[str]:
+    """The tags on the photos that the owner tagged last, once for each photo, the latest first."""
+    tagged = select(photos.c.id).where(photos.c.owner == owner, photos.c.said.is_not(None))
+    recent = tagged.order_by(photos.c.said.desc()).limit(most_photos)
+    typed = select(statements.c.key).where(statements.c.photo_id.in_(recent), statements.c.present)
+    return connection.scalars(typed.order_by(statements.c.version.desc(), statements.c.key)).all()
+
+
+def _combine(keywords: Sequence[Keyword], given: Mapping[str, Verdict]) -> Said:
+    hidden = {key for key, each in given.items() if each.verdict != "added"}
+    wrong = {key for key, each in given.items() if each.verdict in ("removed", "outdated")}
+    kept = [keyword for keyword in keywords if normal_form(keyword.name) not in wrong]
+    # A parent finds its children, also under a new name.
+    names = [keyword.name for keyword in kept] + [name for each in kept for name in each.parents]
+    said: Said = {}
+    for name in names:
+        if (key := normal_form(name)) and key not in hidden:
+            said.setdefault(key, Statement(name, True))
+    for key, (name, verdict) in given.items():
+        if verdict != "dropped":
+            said[key] = Statement(name, verdict == "added")
+    return said

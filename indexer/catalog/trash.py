@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from indexer.catalog import standing
-from indexer.catalog.files import is_upload
+from indexer.catalog import edits, standing
+from indexer.catalog.conditions import is_upload
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.sql import AnySelect, as_dict
 from indexer.catalog.tables import photos, sources
@@ -24,10 +24,11 @@ def contents(owner: str | None) -> AnySelect:
     return query if owner is None else query.filter_by(owner=owner)
 
 
-def erasable(owner: str | None) -> AnySelect:
-    """Also those that lie in a folder too, and lose only their uploaded copy."""
+def record_emptying(connection: Connection, owner: str | None) -> int:
+    """The edit also reaches those that lie in a folder too, and lose only their uploaded copy."""
     uploaded = is_upload(sources.c.path)
-    return contents(owner).where(_has_file(uploaded) | ~_has_file(~uploaded))
+    erasable = contents(owner).where(_has_file(uploaded) | ~_has_file(~uploaded))
+    return edits.record(connection, owner, edits.Action(kind="erase", keys=[]), erasable)
 
 
 def count_vanishing(connection: Connection, owner: str | None) -> int:

@@ -1,13 +1,15 @@
-"""What people say about tags in Tagrank itself."""
+"""What people say about tags in Tagrank itself.
 
+A photo whose verdicts changed must be reconciled before the transaction ends.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam
+from sqlalchemy import Connection, bindparam, select
 
-from indexer.catalog import statements
-from indexer.catalog.jobs import Urgency
-from indexer.catalog.sql import upsert
+from indexer.catalog.sql import conflicting_insert, select_among, upsert
 from indexer.catalog.tables import corrections
 
 
@@ -22,20 +24,27 @@ class Verdict(NamedTuple):
 Verdicts = Mapping[tuple[int, str], Verdict | None]
 
 
+def by_photo(connection: Connection, ids: Iterable[int]) -> defaultdict[int, dict[str, Verdict]]:
+    found: defaultdict[int, dict[str, Verdict]] = defaultdict(dict)
+    query = select(corrections).order_by(corrections.c.key)
+    for row in select_among(connection, query, corrections.c.photo_id, ids):
+        found[row.photo_id][row.key] = Verdict(row.name, row.verdict)
+    return found
+
+
 def load(connection: Connection, ids: Iterable[int]) -> Verdicts:
-    found = statements.load_corrections(connection, ids).values()
-    return {
-        (row.photo_id, row.key): Verdict(row.name, row.verdict) for rows in found for row in rows
-    }
+    found = by_photo(connection, ids)
+    return {(id, key): verdict for id in found for key, verdict in found[id].items()}
 
 
-def store(connection: Connection, verdicts: Verdicts) -> None:
-    write(connection, verdicts)
-    statements.settle(connection, {id for id, _ in verdicts}, Urgency.WAITED_FOR)
+def fill_in(connection: Connection, photo_id: int, given: Iterable[tuple[str, Verdict]]) -> None:
+    """Add verdicts by tag. One that the photo has already prevails."""
+    if rows := [{"photo_id": photo_id, "key": key, **each._asdict()} for key, each in given]:
+        insert = conflicting_insert(connection, corrections)
+        connection.execute(insert.on_conflict_do_nothing(), rows)
 
 
 def write(connection: Connection, verdicts: Verdicts) -> None:
-    """Their photos must be settled before the transaction ends."""
     given = [
         {"photo_id": id, "key": key, **verdict._asdict()}
         for (id, key), verdict in verdicts.items()

@@ -1,36 +1,22 @@
-"""Which tags there are, who uses them, and how they are spelled."""
+"""Which tags there are, who uses them, and which of them are private."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
-from more_itertools import map_reduce
 from sqlalchemy import Connection, func, select
 
-from indexer.catalog import rankings
-from indexer.catalog.consent import SEEN_BY_ALL
+from indexer.catalog import rankings, spellings
+from indexer.catalog.conditions import SEEN_BY_ALL, owned_by
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.sql import AnyRow, as_dict, select_among, upsert
+from indexer.catalog.statements import Change
 from indexer.catalog.tables import photos, shared_words, words
 from tagger.ranking import Ranking
 from tagger.words.normal_forms import unaccented
-from tagger.words.vocabulary import built_in_keys
-
-if TYPE_CHECKING:
-    from indexer.catalog.statements import Statement
 
 OWNERS_TO_SHARE = 3
 # Keeps a reference collection's owners apart from the library's own.
 REFERENCE_PREFIX = "reference:"
-
-
-class Change(NamedTuple):
-    photo_id: int
-    owner: str
-    key: str
-    before: "Statement | None"
-    after: "Statement | None"
 
 
 def count(connection: Connection, changes: Sequence[Change]) -> None:
@@ -64,6 +50,14 @@ def uses(connection: Connection, wanted: Collection[tuple[str, str]]) -> dict[tu
     return {word: row.uses for word, row in _load(connection, wanted).items()}
 
 
+def most_used(connection: Connection, viewer: str | None, limit: int) -> dict[str, int]:
+    total = func.sum(words.c.uses)
+    own = select(words.c.key, total).where(owned_by(viewer, words.c.owner)).group_by(words.c.key)
+    own = own.where(~words.c.owner.startswith(REFERENCE_PREFIX))
+    rows = connection.execute(own.order_by(total.desc(), words.c.key).limit(limit))
+    return {key: int(count) for key, count in rows}
+
+
 def _load(
     connection: Connection, wanted: Collection[tuple[str, str]]
 ) -> dict[tuple[str, str], AnyRow]:
@@ -77,14 +71,14 @@ def find_shared(connection: Connection) -> dict[str, str]:
     in_reference = func.count().filter(words.c.owner.startswith(REFERENCE_PREFIX)) > 0
     common = select(words.c.key).group_by(words.c.key)
     common = common.having((func.count() >= OWNERS_TO_SHARE) | in_reference)
-    spellings = (
+    spelled = (
         select(words.c.key, words.c.name)
         .where(words.c.key.in_(common))
         .group_by(words.c.key, words.c.name)
         .order_by(func.count(), words.c.name)
     )
     # The commonest spelling comes last, and so wins.
-    return as_dict(connection.execute(spellings))
+    return as_dict(connection.execute(spelled))
 
 
 def store_shared(connection: Connection, names: Mapping[str, str]) -> None:
@@ -98,38 +92,11 @@ def store_shared(connection: Connection, names: Mapping[str, str]) -> None:
     upsert(connection, shared_words, rows)
 
 
-def spellings(connection: Connection, owners: Iterable[str]) -> defaultdict[str, dict[str, str]]:
-    """Each of these owners' own words."""
-    found: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    query = select(words.c.owner, words.c.key, words.c.name).order_by(words.c.owner)
-    for owner, key, name in select_among(connection, query, words.c.owner, owners):
-        found[owner][key] = name
-    return found
-
-
-def any_spellings(connection: Connection, owners: Iterable[str]) -> dict[str, str]:
-    """One spelling for each word of these owners, for the text tower."""
-    own = spellings(connection, owners)
-    return {key: name for owner in sorted(own) for key, name in own[owner].items()}
-
-
-def common_spellings(connection: Connection, keys: Collection[str]) -> dict[str, str]:
-    """The spellings of those of these tags that everyone may know."""
-    query = select(shared_words.c.key, shared_words.c.name)
-    shared = as_dict(select_among(connection, query, shared_words.c.key, keys))
-    return shared | {key: built_in_keys()[key] for key in keys if key in built_in_keys()}
-
-
 def private_tags(connection: Connection, lists: Mapping[int, Ranking]) -> dict[int, frozenset[str]]:
     """The tags of each photo that only its owner may know: inferred, and no common word."""
     inferred = {
         id: frozenset(tag.key for tag in ranking.tags if tag.source != "owner")
         for id, ranking in lists.items()
     }
-    common = frozenset(common_spellings(connection, frozenset().union(*inferred.values())))
+    common = frozenset(spellings.common(connection, frozenset().union(*inferred.values())))
     return {id: keys - common for id, keys in inferred.items()}
-
-
-@cache
-def built_in_by_bare_key() -> Mapping[str, Sequence[str]]:
-    return map_reduce(built_in_keys(), unaccented)

@@ -8,15 +8,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from more_itertools import chunked, partition
-from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, failures, jobs, owners, tables
+from indexer.catalog import (
+    Connection,
+    facts,
+    failures,
+    jobs,
+    owners,
+    photos,
+    progress,
+    scheduling,
+    sources,
+)
 from indexer.catalog.batches import Origin
-from indexer.catalog.catching_up import lacking_regions
 from indexer.catalog.failures import Failed, printable
-from indexer.catalog.jobs import Stage, Urgency, set_aside
-from indexer.catalog.sql import select_among
-from indexer.catalog.tables import photos, sources
+from indexer.catalog.jobs import Stage, Urgency
+from indexer.catalog.sources import Reading
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.intake.arrivals import Arrival, digest_of, location_of
 from indexer.intake.overwrites import judge_overwrites
@@ -125,16 +132,13 @@ class Intake:
 
     def conclude(self) -> Tally:
         """The tally once the work is done, with the photos whose pixels could not be read."""
-        broken = select(tables.failures).where(tables.failures.c.photo_id.is_not(None))
-        stuck = select(tables.jobs.c.subject).filter_by(stage=Stage.ENCODE).where(set_aside())
         with self._library.catalog.reading() as connection:
             failed = [
-                Failed(row.owner, row.path, row.cause, row.photo_id)
-                for row in connection.execute(broken)
-                if row.photo_id in self._photos
+                each for each in failures.of_all_photos(connection) if each.photo_id in self._photos
             ]
-            crashed = self._photos.keys() & map(int, connection.scalars(stuck))
-            for row in select_among(connection, select(photos), photos.c.id, crashed):
+            stuck = progress.list_stuck(connection, None, Stage.ENCODE)
+            crashed = self._photos.keys() & (int(job.subject) for job in stuck)
+            for row in photos.load(connection, crashed).values():
                 failed.append(Failed(row.owner, row.path, "it crashed its worker", row.id))
         # An upload of the same bytes may have stood in for the file.
         failed = [each._replace(path=self._paths[each.photo_id or 0]) for each in failed]
@@ -167,13 +171,9 @@ class Intake:
             self._photos.setdefault(photo_id, new)
 
     def _known_locations(self, candidates: Iterable[Candidate]) -> set[str]:
-        query = select(sources.c.location)
         locations = (location_of(candidate.path) for candidate in candidates)
         with self._library.catalog.reading() as connection:
-            return {
-                row.location
-                for row in select_among(connection, query, sources.c.location, locations)
-            }
+            return sources.known_locations(connection, locations)
 
     def _owner_of(self, candidate: Candidate) -> str:
         owner = _listed_owner(candidate) or self._owner
@@ -186,35 +186,29 @@ class Intake:
         return self._owner
 
     def _changed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        wanted = list(map(self._signatures, candidates))
-        # A photo whose pixels could not be read gets another try.
-        failing = select(tables.failures.c.photo_id).where(tables.failures.c.photo_id.is_not(None))
-        failing = failing.where(tables.failures.c.retriable)
-        query = select(*sources.c["location", "owner", "signature", "photo_id"], photos.c.batch_id)
-        query = query.join_from(sources, photos).where(sources.c.photo_id.not_in(failing))
-        locations = [location for each in wanted for location, _, _ in each]
+        wanted = list(map(self._readings, candidates))
+        locations = [reading.location for each in wanted for reading in each]
         with self._library.catalog.reading() as connection:
-            rows = select_among(connection, query, sources.c.location, locations)
-            known = {(row.location, row.owner, row.signature): row for row in rows}
-            unchanged = [known[each[0]] for each in wanted if each[0] in known]
-            behind = lacking_regions(connection, {row.photo_id for row in unchanged})
-        self.batch_ids.update(row.batch_id for row in unchanged)
+            known = sources.readings_at(connection, locations)
+            unchanged = dict(known[each[0]] for each in wanted if each[0] in known)
+            behind = scheduling.lacking_regions(connection, unchanged)
+        self.batch_ids.update(unchanged.values())
         if behind:
             with self._library.catalog.writing() as connection:
                 jobs.owe(connection, Stage.ENCODE, behind, Urgency.UPKEEP)
             self._library.wake()
         return [
             candidate
-            for candidate, signatures in zip(candidates, wanted, strict=True)
-            if not all(each in known for each in signatures)
+            for candidate, readings in zip(candidates, wanted, strict=True)
+            if not all(each in known for each in readings)
         ]
 
-    def _signatures(self, candidate: Candidate) -> list[tuple[str, str, str]]:
-        """The location, owner and signature of its file's source, and of its listing's."""
+    def _readings(self, candidate: Candidate) -> list[Reading]:
+        """Of its file, and of its row in a manifest."""
         owner, path = self._owner_of(candidate), candidate.path
-        found = [(location_of(path), owner, candidate.signature)]
+        found = [Reading(location_of(path), owner, candidate.signature)]
         if listing := candidate.listing:
-            found.append((location_of(path, listing.manifest), owner, listing.signature))
+            found.append(Reading(location_of(path, listing.manifest), owner, listing.signature))
         return found
 
     def _read(self, candidate: Candidate) -> Arrival | Failed:
@@ -246,9 +240,7 @@ class Intake:
     def _forget_mended(self, candidates: Sequence[Candidate], undecided: Set[Path]) -> None:
         """Forget the earlier failures of everything that was found in order, or lies above it."""
         with self._library.catalog.reading() as connection:
-            earlier = set(
-                connection.scalars(select(tables.failures.c.path).filter_by(photo_id=None))
-            )
+            earlier = failures.paths_without_photo(connection)
         if earlier:
             tried = {each.path for each in candidates}
             tried |= {each.listing.manifest for each in candidates if each.listing}

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from indexer.catalog import sources
-from indexer.catalog.sql import AnyRow
+from indexer.catalog.sources import Occupant
 from indexer.intake.arrivals import Arrival, Overwrite, location_of
 from indexer.library import Library
 from indexer.reading.records import UnreadableFile
@@ -23,11 +23,11 @@ _DECODERS = min(os.cpu_count() or 1, 4)
 def judge_overwrites(library: Library, arrivals: Sequence[Arrival]) -> list[Arrival]:
     """The arrivals, each with its `overwrite`. It decodes, so call it outside a transaction."""
     with library.catalog.reading() as connection:
-        known = sources.photos_at(connection, [location_of(each.path) for each in arrivals])
+        known = sources.occupants(connection, [location_of(each.path) for each in arrivals])
 
     def judged(arrival: Arrival) -> Arrival:
         former = known.get((arrival.owner, location_of(arrival.path)))
-        if former is None or former.digest == arrival.digest:
+        if former is None or former.photo.digest == arrival.digest:
             return arrival
         return replace(arrival, overwrite=_judge(library, former, arrival))
 
@@ -35,20 +35,21 @@ def judge_overwrites(library: Library, arrivals: Sequence[Arrival]) -> list[Arri
         return list(pool.map(judged, arrivals))
 
 
-def _judge(library: Library, former: AnyRow, arrival: Arrival) -> Overwrite:
+def _judge(library: Library, occupant: Occupant, arrival: Arrival) -> Overwrite:
     # Pillow is slow to import, and a folder without changes does not need it.
     from indexer.intake.resemblance import layout_match, outline_match, shows_nothing_new
     from indexer.reading.pixels import load_pixels
 
+    former, taken = occupant
     now, side = arrival.description, SHORTER_SIDE["thumbnail"]
-    same_moment = former.file_taken is not None and former.file_taken == now.taken
+    same_moment = taken is not None and taken == now.taken
     try:
         old = load_pixels(
             thumbnail_path(library.settings.library, former.digest, "thumbnail"), side
         )
         new = load_pixels(arrival.path, side)
     except UnreadableFile:
-        other_moment = former.file_taken and now.taken and not same_moment
+        other_moment = taken and now.taken and not same_moment
         return Overwrite(former.digest, "replaced" if other_moment else "edited")
 
     outlines, layout = _ALIKE_AT_ONE_MOMENT if same_moment else _ALIKE

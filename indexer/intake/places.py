@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sqlalchemy import Connection, bindparam, select
-
-from indexer.catalog.sql import AnyRow, upsert
-from indexer.catalog.tables import sources
+from indexer.catalog import Connection, sources
+from indexer.catalog.sources import Source
 from indexer.intake.arrivals import Arrival, location_of
 from indexer.library import Library
 from indexer.originals import is_there
@@ -15,7 +13,6 @@ from tagger.words.normal_forms import normal_form
 
 # Marks the signature of a manifest's row that was last read for another photo.
 _STALE = "replaced:"
-_at_location = select(sources).filter_by(owner=bindparam("owner"), location=bindparam("location"))
 
 
 class Places:
@@ -24,9 +21,8 @@ class Places:
     def __init__(self, library: Library, connection: Connection) -> None:
         self._library, self._connection = library, connection
 
-    def find(self, owner: str, path: Path, manifest: Path | None = None) -> AnyRow | None:
-        wanted = {"owner": owner, "location": location_of(path, manifest)}
-        return self._connection.execute(_at_location, wanted).first()
+    def find(self, owner: str, path: Path, manifest: Path | None = None) -> Source | None:
+        return sources.find(self._connection, owner, location_of(path, manifest))
 
     def has_said(self, photo_id: int, arrival: Arrival, listing: Listing) -> bool:
         """Whether this manifest has given its word on sharing before, here or for this photo."""
@@ -42,35 +38,35 @@ class Places:
     def other_copies(self, photo_id: int, path: Path) -> list[Path]:
         return sorted(filter(self._is_there, {each.path for each in self._of(photo_id)} - {path}))
 
-    def record(self, photo_id: int, arrival: Arrival, earlier: AnyRow | None) -> None:
+    def record(self, photo_id: int, arrival: Arrival, earlier: Source | None) -> None:
         described = arrival.description
         keywords = _stored(described.keywords)
         if earlier and not described.complete:
             # What could not be read this time was not removed.
             keywords += [each for each in earlier.keywords if each not in keywords]
-        file = {
-            "location": location_of(arrival.path),
-            "owner": arrival.owner,
-            "photo_id": photo_id,
-            "path": arrival.path,
-            "manifest": None,
-            "signature": arrival.signature,
-            "taken": described.taken,
-            "keywords": keywords,
-            "shared": None,
-        }
+        file = Source(
+            location=location_of(arrival.path),
+            owner=arrival.owner,
+            photo_id=photo_id,
+            path=arrival.path,
+            manifest=None,
+            signature=arrival.signature,
+            taken=described.taken,
+            keywords=keywords,
+            shared=None,
+        )
         rows = [file]
         if listing := arrival.listing:
-            listed = {
-                "location": location_of(arrival.path, listing.manifest),
-                "manifest": listing.manifest,
-                "signature": listing.signature,
-                "taken": listing.taken,
-                "keywords": _stored(listing.keywords),
-                "shared": listing.shared,
-            }
-            rows.append(file | listed)
-        upsert(self._connection, sources, rows)
+            listed = file._replace(
+                location=location_of(arrival.path, listing.manifest),
+                manifest=listing.manifest,
+                signature=listing.signature,
+                taken=listing.taken,
+                keywords=_stored(listing.keywords),
+                shared=listing.shared,
+            )
+            rows.append(listed)
+        sources.store(self._connection, rows)
 
     def trim_missing(self, photo_id: int) -> None:
         """After a move, the old place keeps only the keywords that did not come along.
@@ -89,41 +85,33 @@ class Places:
         for source in missing:
             left = [k for k in source.keywords if (source.manifest, normal_form(k[0])) not in came]
             if left != source.keywords:
-                trimmed = {**source._asdict(), "keywords": left, "signature": ""}
-                upsert(self._connection, sources, [trimmed])
+                sources.store(self._connection, [source._replace(keywords=left, signature="")])
 
-    def vacate(self, photo_id: int, path: Path) -> tuple[Path, Sequence[AnyRow]]:
+    def vacate(self, photo_id: int, path: Path) -> tuple[Path, Sequence[Source]]:
         """Another photo took this path. What was said there moves to one that has no file.
 
         Returns that path, and the sources as they were.
         """
         nowhere = path.with_name(f"replaced-{photo_id}-{path.name}")
-        there = sources.delete().filter_by(photo_id=photo_id, path=path).returning(sources)
-        vacated = self._connection.execute(there).all()
-        rows = [
-            {**row._asdict(), "path": nowhere, "location": location_of(nowhere, row.manifest)}
-            for row in vacated
+        vacated = sources.remove_at(self._connection, photo_id, path)
+        moved = [
+            each._replace(path=nowhere, location=location_of(nowhere, each.manifest))
+            for each in vacated
         ]
-        upsert(self._connection, sources, rows)
+        sources.store(self._connection, moved)
         self.trim_missing(photo_id)
         return nowhere, vacated
 
-    def keep_stale_rows(self, photo_id: int, vacated: Sequence[AnyRow]) -> None:
+    def keep_stale_rows(self, photo_id: int, vacated: Sequence[Source]) -> None:
         """A manifest's row that shared the former photo must not pass for new, and share this."""
-        emptied = {"photo_id": photo_id, "taken": None, "keywords": ()}
-        rows = [
-            {**row._asdict(), **emptied, "signature": _STALE + row.signature.removeprefix(_STALE)}
-            for row in vacated
-            if row.manifest
-        ]
-        upsert(self._connection, sources, rows)
+        for row in vacated:
+            if row.manifest:
+                stale = _STALE + row.signature.removeprefix(_STALE)
+                emptied = row._replace(photo_id=photo_id, taken=None, keywords=(), signature=stale)
+                sources.store(self._connection, [emptied])
 
-    def hand_over(self, former_id: int, photo_id: int, only: Path | None) -> None:
-        theirs = sources.update().filter_by(photo_id=former_id).values(photo_id=photo_id)
-        self._connection.execute(theirs.filter_by(path=only) if only else theirs)
-
-    def _of(self, photo_id: int) -> Sequence[AnyRow]:
-        return self._connection.execute(select(sources).filter_by(photo_id=photo_id)).all()
+    def _of(self, photo_id: int) -> Sequence[Source]:
+        return sources.of_photo(self._connection, photo_id)
 
     def _is_there(self, path: Path) -> bool:
         return is_there(self._library.locate(path))

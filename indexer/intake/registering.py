@@ -5,25 +5,34 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Table, bindparam, select
-
-from indexer.catalog import batches, consent, jobs, owners, rankings, standing, statements, tables
+from indexer.catalog import (
+    Connection,
+    batches,
+    consent,
+    failures,
+    jobs,
+    owners,
+    photos,
+    rankings,
+    reconciling,
+    scheduling,
+    sources,
+    standing,
+    verdicts,
+)
 from indexer.catalog.batches import Origin
-from indexer.catalog.catching_up import lacking_regions
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import AnyRow, conflicting_insert
-from indexer.catalog.tables import corrections, failures, features, photos
+from indexer.catalog.photos import Picture, StoredPhoto
+from indexer.catalog.sources import Source
+from indexer.catalog.verdicts import Verdict
 from indexer.intake.arrivals import Arrival
 from indexer.intake.places import Places
 from indexer.library import Library
 from indexer.terminal import one_line
 from tagger.words.normal_forms import normal_form
-
-_new_photo = photos.insert().returning(photos.c.id)
-_with_digest = select(photos).filter_by(owner=bindparam("owner"), digest=bindparam("digest"))
 
 log = logging.getLogger(__name__)
 
@@ -64,19 +73,18 @@ class Registrar:
             if ids := [id for id in self._sharing if self._sharing[id] == shared]:
                 consent.share_photos(self._connection, ids, shared, self._urgency)
         jobs.owe(self._connection, Stage.ENCODE, self._to_encode, self._urgency)
-        behind = lacking_regions(self._connection, self._touched)
+        behind = scheduling.lacking_regions(self._connection, self._touched)
         jobs.owe(self._connection, Stage.ENCODE, behind, Urgency.UPKEEP)
-        statements.settle(self._connection, self._touched, self._urgency)
+        reconciling.reconcile(self._connection, self._touched, self._urgency)
         if not any(arrival.reference for arrival in arrivals):
             rankings.publish(self._connection, self._touched, self._urgency)
         return registered
 
     def _register(self, arrival: Arrival) -> Registered:
-        same = {"owner": arrival.owner, "digest": arrival.digest}
-        twin = self._connection.execute(_with_digest, same).first()
+        twin = photos.with_digest(self._connection, arrival.owner, arrival.digest)
         earlier = self._places.find(arrival.owner, arrival.path)
-        former = self._row(photos, earlier.photo_id) if earlier else None
-        vacated: Sequence[AnyRow] = ()
+        former = self._photo_at(earlier) if earlier else None
+        vacated: Sequence[Source] = ()
         if earlier and former and self._is_another_photo(arrival, twin, earlier, former):
             nowhere, vacated = self._places.vacate(former.id, arrival.path)
             copies = self._places.other_copies(former.id, arrival.path)
@@ -99,7 +107,7 @@ class Registrar:
         return result
 
     def _is_another_photo(
-        self, arrival: Arrival, twin: AnyRow | None, earlier: AnyRow, former: AnyRow
+        self, arrival: Arrival, twin: StoredPhoto | None, earlier: Source, former: StoredPhoto
     ) -> bool:
         """Whether new bytes at a path come from a renaming or another picture, not an edit."""
         if former.digest == arrival.digest:
@@ -110,26 +118,25 @@ class Registrar:
             return True
         # An edit that is known already reached a copy a moment ago, or has the same capture time.
         same_moment = earlier.taken and earlier.taken == arrival.description.taken
-        return twin is not None and self._has(features, twin.id) and not same_moment
+        return twin is not None and self._is_encoded(twin.id) and not same_moment
 
     def _create(self, arrival: Arrival) -> Registered:
         origin = self._origin(arrival.taken) or arrival.fallback
         batch_id = batches.place(self._connection, arrival.owner, origin)
-        values = {
-            **_pixels(arrival),
-            "owner": arrival.owner,
-            "batch_id": batch_id,
-            "path": arrival.path,
-            "name": arrival.name,
-            "taken": arrival.taken,
-            "standing": "reference" if arrival.reference else "listed",
-            "version": 0,
-        }
-        id = self._connection.execute(_new_photo, values).scalar_one()
+        id = photos.add(
+            self._connection,
+            arrival.owner,
+            batch_id,
+            _picture(arrival),
+            path=arrival.path,
+            name=arrival.name,
+            taken=arrival.taken,
+            standing="reference" if arrival.reference else "listed",
+        )
         self._to_encode.append(Owed(id, arrival.owner, batch_id))
         return Registered(id, batch_id, new=True)
 
-    def _update(self, photo: AnyRow, arrival: Arrival, earlier: AnyRow | None) -> Registered:
+    def _update(self, photo: StoredPhoto, arrival: Arrival, earlier: Source | None) -> Registered:
         # Reading an unchanged date again must not undo a manifest's.
         redated = earlier and earlier.taken != arrival.description.taken
         if redated or not photo.taken or (arrival.listing and arrival.listing.taken):
@@ -137,22 +144,19 @@ class Registrar:
         else:
             taken = photo.taken
         batch_id = self._rebatch(photo, taken)
-        values = {**_pixels(arrival), "taken": taken, "batch_id": batch_id}
+        photos.update(self._connection, photo.id, batch_id, _picture(arrival), taken)
         if photo.path not in [arrival.path, *self._places.other_copies(photo.id, arrival.path)]:
-            values |= {"path": arrival.path, "name": arrival.name}
-        self._connection.execute(photos.update().filter_by(id=photo.id).values(values))
+            photos.move(self._connection, photo.id, arrival.path, arrival.name)
 
-        same_picture = photo.digest == arrival.digest or arrival.overwrite == (
-            photo.digest,
-            "resaved",
-        )
-        if photo.shared_in and not same_picture:
+        resaved = arrival.overwrite == (photo.digest, "resaved")
+        if photo.shared and not (photo.digest == arrival.digest or resaved):
             path = one_line(arrival.path)
             log.warning("%s: the picture has changed, so it is no longer shared", path)
             self._sharing[photo.id] = False
 
         same = (photo.digest, photo.batch_id) == (arrival.digest, batch_id)
-        if not same or not self._has(features, photo.id) or self._has(failures, photo.id):
+        whole = same and self._is_encoded(photo.id)
+        if not whole or failures.has_failed(self._connection, photo.id):
             self._to_encode.append(Owed(photo.id, photo.owner, batch_id))
         return Registered(photo.id, batch_id, new=False)
 
@@ -167,58 +171,47 @@ class Registrar:
     def _origin(self, taken: datetime | None) -> Origin | None:
         return batches.period(taken, self._library.settings.batch_hours) if taken else None
 
-    def _rebatch(self, photo: AnyRow, taken: datetime | None) -> int:
+    def _rebatch(self, photo: StoredPhoto, taken: datetime | None) -> int:
         origin = taken != photo.taken and self._origin(taken)
-        if not origin or origin.key == self._row(tables.batches, photo.batch_id).origin:
+        if not origin or origin.key == batches.origin_key(self._connection, photo.batch_id):
             return photo.batch_id
-        statements.owe_ranking(self._connection, [photo.id], self._urgency)
+        scheduling.owe_ranking(self._connection, [photo.id], self._urgency)
         return batches.place(self._connection, photo.owner, origin)
 
-    def _leave(self, photo: AnyRow, path: Path, new_path: Path) -> None:
+    def _leave(self, photo: StoredPhoto, path: Path, new_path: Path) -> None:
         self._touched.add(photo.id)
         if photo.path == path:
-            moved = {"path": new_path, "name": printable(new_path.name)}
-            self._connection.execute(photos.update().filter_by(id=photo.id).values(moved))
+            photos.move(self._connection, photo.id, new_path, printable(new_path.name))
 
-    def _part(self, former: AnyRow, photo_id: int, path: Path) -> None:
+    def _part(self, former: StoredPhoto, photo_id: int, path: Path) -> None:
         """The file at `path` now is another photo, and takes what was said of it along."""
-        said = statements.load_corrections(self._connection, [former.id])[former.id]
-        self._add_verdicts([{**row._asdict(), "photo_id": photo_id} for row in said])
+        said = verdicts.by_photo(self._connection, [former.id])[former.id]
+        verdicts.fill_in(self._connection, photo_id, said.items())
         if copies := self._places.other_copies(former.id, path):
-            self._places.hand_over(former.id, photo_id, only=path)
+            sources.hand_over(self._connection, former.id, photo_id, only=path)
             self._leave(former, path, copies[0])
         else:
-            self._places.hand_over(former.id, photo_id, only=None)
+            sources.hand_over(self._connection, former.id, photo_id, only=None)
             standing.erase(self._connection, [former.id], self._urgency)
 
     def _import_verdicts(self, photo_id: int, arrival: Arrival) -> None:
-        names = {"removed": arrival.description.removed}
+        """What was said of the photo in Tagrank itself prevails."""
+        removed, dropped = arrival.description.removed, []
         if listing := arrival.listing:
-            names = {"removed": listing.removed + names["removed"], "dropped": listing.dropped}
-        self._add_verdicts(
-            [
-                {"photo_id": photo_id, "key": normal_form(name), "name": name, "verdict": verdict}
-                for verdict in names
-                for name in names[verdict]
-            ]
+            removed = listing.removed + removed
+            dropped = [Verdict(name, "dropped") for name in listing.dropped]
+        given = [Verdict(name, "removed") for name in removed] + dropped
+        verdicts.fill_in(
+            self._connection, photo_id, [(normal_form(each.name), each) for each in given]
         )
 
-    def _add_verdicts(self, rows: Sequence[dict[str, Any]]) -> None:
-        """What was said of the photo in Tagrank itself prevails."""
-        if rows:
-            insert = conflicting_insert(self._connection, corrections)
-            self._connection.execute(insert.on_conflict_do_nothing(), rows)
+    def _photo_at(self, source: Source) -> StoredPhoto:
+        return photos.load(self._connection, [source.photo_id])[source.photo_id]
 
-    def _row(self, table: Table, id: int) -> AnyRow:
-        return self._connection.execute(select(table).filter_by(id=id)).one()
-
-    def _has(self, table: Table, photo_id: int) -> bool:
-        return bool(self._connection.scalar(select(table.c.photo_id).filter_by(photo_id=photo_id)))
+    def _is_encoded(self, photo_id: int) -> bool:
+        return bool(photos.encoded_among(self._connection, [photo_id]))
 
 
-def _pixels(arrival: Arrival) -> dict[str, Any]:
-    shown = {
-        name: getattr(arrival.description, name)
-        for name in ("media_type", "width", "height", "damage")
-    }
-    return {"digest": arrival.digest, **shown}
+def _picture(arrival: Arrival) -> Picture:
+    shown = arrival.description
+    return Picture(arrival.digest, shown.media_type, shown.width, shown.height, shown.damage)

@@ -11,12 +11,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection
-
-from indexer.catalog import copying, facts, models
+from indexer.catalog import Connection, copying, facts, models
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Urgency
-from indexer.catalog.sqlite import copy_file
 from indexer.claims import Claimed, claiming
 from indexer.errors import Refused, Unavailable
 from indexer.library import CATALOG, Library
@@ -62,7 +59,7 @@ def restore(library: Library, folder: Path) -> Copied:
         with library.catalog.reading() as connection:
             _require_empty(connection)
         # Opening may migrate a catalog, and the backup has to stay as it is.
-        copy_file(folder / CATALOG, scratch / CATALOG)
+        copying.copy_file(folder / CATALOG, scratch / CATALOG)
         with closing(Catalog(scratch / CATALOG)) as backup, backup.reading() as source:
             leftovers.note_uploads(library, (path for path, _ in copying.uploads(source)))
             missing = _copy_uploads(source, folder, library.settings.library)

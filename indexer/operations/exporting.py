@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from indexer.access.browsing import Browser
 from indexer.access.records import TaggedPhoto
-from indexer.catalog import owners, statements
-from indexer.catalog.tables import photos
+from indexer.catalog import owners, photos, sources, verdicts
 from indexer.library import Library
 from indexer.originals import find_original
 from indexer.reading.records import Keyword
@@ -74,21 +73,20 @@ class Exported:
 def export(library: Library, owner: str | None = None) -> Iterator[Exported]:
     """The listed photos by rising id, read in short transactions."""
     browser, last = Browser(library, None), 0
-    listed = browser.visible_photos().where(photos.c.standing == "listed").order_by(photos.c.id)
     if owner is not None:
         with library.catalog.reading() as connection:
-            listed = listed.where(photos.c.owner == owners.spelling(connection, owner))
+            owner = owners.spelling(connection, owner)
     while True:
         with library.catalog.reading() as connection:
-            rows = connection.execute(listed.where(photos.c.id > last).limit(_PHOTOS_AT_ONCE)).all()
+            rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE, owner)
             ids = [row.id for row in rows]
-            keywords = statements.load_keywords(connection, ids)
-            verdicts = statements.load_corrections(connection, ids)
+            keywords = sources.load_keywords(connection, ids)
+            given = verdicts.by_photo(connection, ids)
             tagged = browser.tagged(connection, rows)
         if not rows:
             return
         for row, each in zip(rows, tagged, strict=True):
-            dropped = [said.name for said in verdicts[row.id] if said.verdict == "dropped"]
+            dropped = [said.name for said in given[row.id].values() if said.verdict == "dropped"]
             path = find_original(library, row) or each.photo.path
             yield Exported(each, path, keywords[row.id], dropped)
         last = ids[-1]

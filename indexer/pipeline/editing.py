@@ -4,9 +4,17 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import get_args
 
-from sqlalchemy import Connection
-
-from indexer.catalog import edits, jobs, rankings, renaming, standing, statements, trash, verdicts
+from indexer.catalog import (
+    Connection,
+    edits,
+    jobs,
+    rankings,
+    reconciling,
+    renaming,
+    standing,
+    trash,
+    verdicts,
+)
 from indexer.catalog.edits import Due
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.catalog.verdicts import Verdict, Verdicts
@@ -61,7 +69,7 @@ def _catch_up(
                 corrected |= _correct(connection, due._replace(ids=trashed + others))
                 # They have no statements, so only their version tells a renaming of the change.
                 rankings.publish(connection, trashed, urgency)
-    statements.settle(connection, corrected, urgency)
+    reconciling.reconcile(connection, corrected, urgency)
 
 
 def _correct(connection: Connection, due: Due) -> set[int]:

@@ -8,13 +8,23 @@ from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
 
-from indexer.catalog import examples, facts, failures, jobs, models, rankings, statements
+from indexer.catalog import (
+    Connection,
+    examples,
+    facts,
+    failures,
+    jobs,
+    models,
+    photos,
+    rankings,
+    reconciling,
+    scheduling,
+    vectors,
+)
 from indexer.catalog.failures import Failed
 from indexer.catalog.jobs import Claim, Urgency
-from indexer.catalog.sql import AnyRow
-from indexer.catalog.tables import photos
+from indexer.catalog.photos import StoredPhoto
 from indexer.library import Library
 from indexer.originals import find_original, is_there
 from indexer.reading.description import describe
@@ -34,7 +44,7 @@ log = logging.getLogger(__name__)
 def run(library: Library, claim: Claim) -> None:
     encoder = library.models.encoder()
     with library.catalog.reading() as connection:
-        rows = connection.execute(select(photos).where(photos.c.id.in_(claim.ids))).all()
+        rows = photos.load(connection, claim.ids).values()
     with ThreadPoolExecutor(_DECODERS) as pool:
         outcomes = list(pool.map(partial(_prepare, library, encoder), rows))
     failed = [each for each in outcomes if isinstance(each, Failed)]
@@ -54,25 +64,25 @@ def run(library: Library, claim: Claim) -> None:
             return
         done = set(map(int, jobs.finish(connection, claim)))
         current = {id: each for id, each in zip(inputs, encoded, strict=True) if id in done}
-        examples.store(connection, encoder.name, current)
+        vectors.store(connection, encoder.name, current)
         for id in damaged.keys() & done:
             failures.note_damage(connection, id, damaged[id])
-        forgotten = failures.forget_photos(connection, done)
+        dismissed = failures.forget_photos(connection, done)
         if claim.urgency is Urgency.UPKEEP:
             # Nobody asked for this, so a photo whose file is away keeps what it has, unremarked.
             kept = {photo.id for photo in examples.load(connection, encoder.name, done)}
             failed = [each for each in failed if each.photo_id not in kept]
         failed = [each for each in failed if each.photo_id in done]
-        failures.record(connection, failed, forgotten)
+        failures.record(connection, failed, dismissed)
         _update_standing(connection, current.keys(), failed, claim.urgency)
-        statements.owe_ranking(connection, current, claim.urgency)
+        scheduling.owe_ranking(connection, current, claim.urgency)
         models.owe_training_if_due(connection, claim.urgency)
 
 
-def _prepare(library: Library, encoder: Encoder, photo: AnyRow) -> NDArray[Any] | Failed:
+def _prepare(library: Library, encoder: Encoder, photo: StoredPhoto) -> NDArray[Any] | Failed:
     target = thumbnail_path(library.settings.library, photo.digest, "thumbnail")
     # Whatever was saved over a photo must not come to stand for it.
-    found = find_original(library, photo, unchanged=bool(photo.shared_in) or target.exists())
+    found = find_original(library, photo, unchanged=photo.shared or target.exists())
     path = found or library.locate(photo.path)
     try:
         if not found and os.access(path, os.R_OK):
@@ -86,7 +96,7 @@ def _prepare(library: Library, encoder: Encoder, photo: AnyRow) -> NDArray[Any] 
     return encoder.prepare(image)
 
 
-def _damage(library: Library, photo: AnyRow) -> str | None:
+def _damage(library: Library, photo: StoredPhoto) -> str | None:
     path = find_original(library, photo)
     try:
         return describe(Candidate(path)).damage if path else None
@@ -100,5 +110,5 @@ def _update_standing(
     """A photo that was never readable is left out until it is. One that is only missing stays."""
     broken = [each.photo_id for each in failed if each.photo_id and is_there(each.path)]
     changed = [*failures.hide_unread(connection, broken), *failures.show_read(connection, read)]
-    statements.settle(connection, changed, urgency)
+    reconciling.reconcile(connection, changed, urgency)
     rankings.publish(connection, changed, urgency)

@@ -3,12 +3,8 @@
 import logging
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import Connection, select
-
-from indexer.catalog import facts, jobs, rankings, words
-from indexer.catalog.consent import SHARED
+from indexer.catalog import Connection, facts, jobs, photos, rankings, words
 from indexer.catalog.jobs import Claim, Owed, Stage, Urgency
-from indexer.catalog.tables import photos
 from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
@@ -58,8 +54,8 @@ def rebuild(library: Library) -> None:
 def mend(library: Library) -> SearchEngine:
     """Rebuild a missing index for a search. That of a large library is left to its workers."""
     with library.catalog.reading() as connection:
-        large = connection.scalar(select(photos.c.id).offset(_REBUILT_ON_THE_SPOT).limit(1))
-        version = facts.get(connection, "clock") or 0
+        large = photos.are_more_than(connection, _REBUILT_ON_THE_SPOT)
+        version = facts.latest_version(connection)
     if not library.is_writable():
         return library.stand_in.at(version, lambda: _read_all(library))
     if not (large and (library.broker or library.listeners)):
@@ -78,11 +74,7 @@ def require_index(library: Library) -> None:
 
 
 def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
-    rows = connection.execute(
-        select(
-            *photos.c["id", "version", "owner", "batch_id", "taken"], SHARED.label("shared")
-        ).where(photos.c.id.in_(ids), photos.c.standing == "listed")
-    ).all()
+    rows = [row for row in photos.load(connection, ids).values() if row.standing == "listed"]
     lists = rankings.load(connection, [row.id for row in rows])
     shared = {row.id: lists[row.id] for row in rows if row.shared and row.id in lists}
     private = words.private_tags(connection, shared)
@@ -99,17 +91,16 @@ def read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
         )
         for row in rows
     ]
-    now = facts.get(connection, "clock")
+    now = facts.latest_version(connection)
     return [*documents, *(Removal(id, now) for id in set(ids) - {row.id for row in rows})]
 
 
 def _read_all(library: Library) -> Iterator[Change]:
     """In short transactions, since a long one would keep the database from tidying up."""
-    query = select(photos.c.id).where(photos.c.standing != "reference").order_by(photos.c.id)
     last = 0
     while True:
         with library.catalog.reading() as connection:
-            ids = connection.scalars(query.where(photos.c.id > last).limit(PHOTOS_AT_ONCE)).all()
+            ids = photos.ids_after(connection, last, PHOTOS_AT_ONCE)
             changes = read_changes(connection, ids)
         if not ids:
             return

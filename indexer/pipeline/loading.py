@@ -5,12 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select
-
-from indexer.catalog import facts, jobs, models
+from indexer.catalog import facts, models, scheduling
 from indexer.catalog.database import Catalog
-from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.tables import photos
+from indexer.catalog.jobs import Urgency
 from indexer.errors import Unavailable
 from indexer.settings import Settings
 from tagger.encoders import DEFAULT_ENCODER, open_encoder
@@ -50,8 +47,7 @@ class Models:
             if before and before["name"] != chosen["name"]:
                 facts.put(connection, "photos", 0)
                 models.discard(connection, Urgency.IMPORT)
-                everyone = connection.execute(select(*photos.c["id", "owner", "batch_id"]))
-                jobs.owe(connection, Stage.ENCODE, [Owed(*row) for row in everyone], Urgency.IMPORT)
+                scheduling.owe_all_encoding(connection, Urgency.IMPORT)
 
     def encoder(self) -> Encoder:
         with self._catalog.reading() as connection:

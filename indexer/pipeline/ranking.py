@@ -1,10 +1,7 @@
 """The rank stage: AFSVM, refinement and personalization for whole batches."""
 
-from sqlalchemy import select
-
-from indexer.catalog import examples, jobs, rankings, words
+from indexer.catalog import examples, jobs, photos, rankings, spellings
 from indexer.catalog.jobs import Claim
-from indexer.catalog.tables import photos
 from indexer.library import Library
 from tagger.pipeline import MAX_HISTORY
 
@@ -19,13 +16,11 @@ def run(library: Library, claim: Claim) -> None:
         return
 
     with library.catalog.reading() as connection:
-        members = select(photos.c.id).where(photos.c.batch_id.in_(claim.ids))
-        members = members.where(photos.c.standing == "listed")
-        ids = connection.scalars(members).all()
+        ids = photos.listed_ids_in(connection, claim.ids)
         batches = examples.load(connection, encoder.name, ids, regions=True)
         owners = {photo.owner for photo in batches}
         histories = examples.histories(connection, encoder.name, owners, MAX_HISTORY)
-        names = words.any_spellings(connection, owners)
+        names = spellings.of_any_owner(connection, owners)
     packed = map(rankings.pack, tagger.rank(batches, histories, names) if batches else [])
     results = list(zip(batches, packed, strict=True))
 

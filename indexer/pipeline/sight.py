@@ -8,8 +8,8 @@ import socket
 from collections.abc import Collection
 from pathlib import Path
 
-from indexer.catalog import files
-from indexer.catalog.sql import AnyRow
+from indexer.catalog import files, photos
+from indexer.catalog.photos import StoredPhoto
 from indexer.library import Library
 from indexer.originals import find_original
 
@@ -35,23 +35,23 @@ def out_of_sight(library: Library, ids: Collection[int]) -> dict[int, str]:
     if not library.settings.broker_url:
         return {}
     with library.catalog.reading() as connection:
-        photos = files.of_photos(connection, ids)
+        expected, encoded = files.among(connection, ids), photos.encoded_among(connection, ids)
     doubtful = [
-        each for each in photos if _obstacle(library, each) and not _left_its_folder(each.path)
+        each for each in expected if _obstacle(library, each) and not _left_its_folder(each.path)
     ]
     kinds = {photo.path.is_absolute() for photo in doubtful}
     seen = {in_folder: _last_seen(library, uploaded=not in_folder) for in_folder in kinds}
     return {
         photo.id: _explain(library, photo)
         for photo in doubtful
-        if seen[photo.path.is_absolute()] < (1 if photo.encoded else photo.id)
+        if seen[photo.path.is_absolute()] < (1 if photo.id in encoded else photo.id)
     }
 
 
 def _last_seen(library: Library, *, uploaded: bool) -> int:
     """The id of the latest witness that can be read, or 0."""
     with library.catalog.reading() as connection:
-        witnesses = list(files.newest(connection, _WITNESSES, uploaded=uploaded))
+        witnesses = files.newest(connection, _WITNESSES, uploaded=uploaded)
         witnesses += [] if uploaded else files.oldest_in_folders(connection, _WITNESSES)
     return next((photo.id for photo in witnesses if not _obstacle(library, photo)), 0)
 
@@ -63,7 +63,7 @@ def _left_its_folder(path: Path) -> bool:
         return False
 
 
-def _obstacle(library: Library, photo: AnyRow) -> str | None:
+def _obstacle(library: Library, photo: StoredPhoto) -> str | None:
     try:
         (find_original(library, photo) or library.locate(photo.path)).open("rb").close()
     except OSError as error:
@@ -71,7 +71,7 @@ def _obstacle(library: Library, photo: AnyRow) -> str | None:
     return None
 
 
-def _explain(library: Library, photo: AnyRow) -> str:
+def _explain(library: Library, photo: StoredPhoto) -> str:
     remedy = (
         "Give every process the same path to the photos, and the right to read them."
         if photo.path.is_absolute()

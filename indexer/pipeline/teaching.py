@@ -4,15 +4,22 @@ Only that tag moves, and only on the photos that the change can reach. Their bat
 again afterwards, at leisure.
 """
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import Connection, select
 
-from indexer.catalog import examples, jobs, rankings, statements, tables, words
+from indexer.catalog import (
+    Connection,
+    examples,
+    jobs,
+    lessons,
+    photos,
+    rankings,
+    scheduling,
+    spellings,
+    statements,
+)
 from indexer.catalog.jobs import Claim, Urgency
-from indexer.catalog.tables import batches, photos
 from indexer.library import Library
 from indexer.query.tree import And, Owner, any_twin
 from indexer.search.interface import SearchRequest
@@ -30,14 +37,14 @@ _NOTICEABLE = 0.15
 
 def run(library: Library, claim: Claim) -> None:
     """The claim holds lessons of one owner."""
-    lessons = {subject: json.loads(subject) for subject in claim.revisions}
-    [owner] = {owner for owner, _ in lessons.values()}
-    keys = [key for _, key in lessons.values()]
+    claimed = list(map(lessons.from_subject, claim.revisions))
+    [owner] = {lesson.owner for lesson in claimed}
+    keys = [lesson.key for lesson in claimed]
     tagger = library.models.tagger()
     moves = _moves(library, tagger, owner, keys, _REACH[claim.urgency]) if tagger else []
 
     with library.catalog.writing() as connection:
-        current = {lessons[subject][1] for subject in jobs.finish(connection, claim)}
+        current = {lessons.from_subject(subject).key for subject in jobs.finish(connection, claim)}
         moves = [(id, tag) for id, tag in moves if tag.key in current]
         # Read again, since other tags of these photos may have changed meanwhile.
         lists = rankings.load(connection, {id for id, _ in moves})
@@ -45,7 +52,7 @@ def run(library: Library, claim: Claim) -> None:
             if id in lists:
                 lists[id] = lists[id].moved(tag)
         rankings.store(connection, {id: rankings.pack(lists[id]) for id in lists}, claim.urgency)
-        statements.owe_ranking(connection, lists, Urgency.UPKEEP)
+        scheduling.owe_ranking(connection, lists, Urgency.UPKEEP)
 
 
 def _moves(
@@ -55,7 +62,7 @@ def _moves(
     encoder = library.models.encoder().name
     with library.catalog.reading() as connection:
         history = examples.histories(connection, encoder, [owner], MAX_HISTORY)[owner]
-        names = words.any_spellings(connection, [owner])
+        names = spellings.of_any_owner(connection, [owner])
         reached = {key: _within(library, connection, owner, key, reach) for key in keys}
         within = examples.load(connection, encoder, set().union(*reached.values()), regions=True)
         stored = rankings.load(connection, [photo.id for photo in within])
@@ -72,19 +79,15 @@ def _moves(
 
 def _within(library: Library, connection: Connection, owner: str, key: str, most: int) -> set[int]:
     """All the owner's photos, or else those like the latest examples, and those with the tag."""
-    own = select(photos.c.id).where(photos.c.owner == owner, photos.c.standing == "listed")
-    if len(ids := set(connection.scalars(own.limit(most + 1)))) <= most:
+    if len(ids := photos.listed_ids_of(connection, owner, most + 1)) <= most:
         return ids
     request = SearchRequest(And((any_twin(key), Owner(owner))), viewer=owner, limit=most // 2)
     ids = {hit.id for hit in library.engine.search(request).hits}
-    said = tables.statements
-    latest = select(said.c.photo_id).filter_by(owner=owner, key=key).order_by(said.c.version.desc())
-    taught = connection.scalars(latest.limit(_LATEST_EXAMPLES)).all()
-    own_batches = set(connection.scalars(select(batches.c.id).filter_by(owner=owner)))
+    taught = statements.latest_photos(connection, owner, key, _LATEST_EXAMPLES)
     if found := examples.load(connection, library.models.encoder().name, taught):
         vectors = np.stack([photo.features for photo in found])
-        ids.update(library.neighbours.nearest(vectors, most // 2, own_batches))
-    return set(connection.scalars(own.where(photos.c.id.in_(ids))))
+        ids.update(library.neighbours.owned_by(owner, vectors, most // 2))
+    return photos.listed_ids_among(connection, owner, ids)
 
 
 def _noticeable(ranking: Ranking, tag: RankedTag) -> bool:

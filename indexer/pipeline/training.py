@@ -3,11 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy import select
-
-from indexer.catalog import examples, facts, jobs, models, tables, words
-from indexer.catalog.jobs import Claim, Owed, Stage, Urgency
-from indexer.catalog.tables import features, photos
+from indexer.catalog import examples, facts, jobs, lessons, models, scheduling, spellings, words
+from indexer.catalog.jobs import Claim, Urgency
 from indexer.library import Library
 from indexer.storage import flush_to_disk, replacing
 from tagger.pipeline import MAX_TRAINING_PHOTOS, Tagger
@@ -16,11 +13,11 @@ from tagger.pipeline import MAX_TRAINING_PHOTOS, Tagger
 def run(library: Library, claim: Claim) -> None:
     encoder = library.models.encoder()
     with library.catalog.reading() as connection:
-        started = facts.get(connection, "clock")
+        started = facts.latest_version(connection)
         progress = models.progress(connection)
         sample = examples.sample(connection, encoder.name, MAX_TRAINING_PHOTOS)
         shared = words.find_shared(connection)
-        names = words.any_spellings(connection, {photo.owner for photo in sample}) | shared
+        names = spellings.of_any_owner(connection, {photo.owner for photo in sample}) | shared
     if not sample:
         # Every photo is in the trash. The first to come back owes the training again.
         with library.catalog.writing() as connection:
@@ -38,14 +35,9 @@ def run(library: Library, claim: Claim) -> None:
         if held and facts.get(connection, "encoder")["name"] == encoder.name:
             facts.put(connection, "model", {"file": path.name, **progress})
             words.store_shared(connection, shared)
-            listed = select(photos.c.batch_id, photos.c.owner).join(features).distinct()
-            batches = connection.execute(listed.where(photos.c.standing == "listed"))
-            newest_first = [Owed(id, owner, id) for id, owner in sorted(batches, reverse=True)]
-            jobs.owe(connection, Stage.RANK, newest_first, Urgency.UPKEEP)
+            scheduling.owe_all_ranking(connection, Urgency.UPKEEP)
             # Ranking every batch teaches all that these would, and nobody waits for them.
-            queue = tables.jobs.c
-            lessons = (queue.stage == Stage.TEACH) & (queue.urgency > Urgency.WAITED_FOR)
-            connection.execute(tables.jobs.delete().where(lessons, queue.position <= started))
+            lessons.drop_unawaited(connection, started)
         models.owe_training_if_due(connection, claim.urgency)
     if held:
         _delete_older(path)

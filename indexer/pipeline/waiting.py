@@ -5,17 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Set
 
-from sqlalchemy import func, select
-
-from indexer.catalog import facts, tables
-from indexer.catalog.jobs import Stage, Urgency, set_aside
-from indexer.catalog.sql import select_among
+from indexer.catalog import batches, facts, progress
+from indexer.catalog.jobs import Stage, Urgency
+from indexer.catalog.progress import Awaited
 from indexer.errors import Unavailable
 from indexer.library import Library
 
 Report = Callable[[Counter[Stage]], object]
-# A job's owner and batch.
-Awaited = tuple[str | None, int | None]
 
 _POLL_SECONDS = 0.3
 _PATIENCE_SECONDS = 30.0
@@ -69,28 +65,18 @@ def _wait_for_workers(
 
 def _with_owners(library: Library, batch_ids: Set[int]) -> set[Awaited]:
     """The work on these batches, on their owners' lessons, and on the library as a whole."""
-    batches = tables.batches.c
     with library.catalog.reading() as connection:
-        rows = list(
-            select_among(connection, select(batches.owner, batches.id), batches.id, batch_ids)
-        )
-    return {(None, None), *((owner, None) for owner, _ in rows), *map(tuple, rows)}
+        owners = batches.owners_of(connection, batch_ids)
+    return {(None, None), *((owners[id], each) for id in owners for each in (id, None))}
 
 
 def _owed(library: Library, awaited: Set[Awaited] | None, least: Urgency) -> Counter[Stage]:
-    jobs = tables.jobs
-    groups = [jobs.c.stage] if awaited is None else [*jobs.c["stage", "owner", "batch_id"]]
-    counts = (
-        select(func.count(), *groups).where(~set_aside(), jobs.c.urgency <= least).group_by(*groups)
-    )
-    owed: Counter[Stage] = Counter()
     with library.catalog.reading() as connection:
-        for count, stage, *whose in connection.execute(counts):
-            if awaited is None or tuple(whose) in awaited:
-                owed[Stage(stage)] += count
-        if facts.get(connection, "model") is None and not owed.keys() - {Stage.RANK, Stage.TEACH}:
-            owed.clear()  # These wait for a model that is not owed this urgently.
-        stuck = select(jobs.c.error).where(jobs.c.stage == Stage.TRAIN, set_aside())
-        if (failed := connection.execute(stuck).first()) and not facts.get(connection, "model"):
-            raise Unavailable(f"Training failed again and again: {failed.error or 'it crashed'}")
+        owed = progress.count_awaited(connection, awaited, least)
+        if facts.get(connection, "model") is None:
+            if stuck := progress.list_stuck(connection, None, Stage.TRAIN):
+                cause = stuck[0].error or "it crashed"
+                raise Unavailable(f"Training failed again and again: {cause}")
+            if not owed.keys() - {Stage.RANK, Stage.TEACH}:
+                owed.clear()  # These wait for a model that is not owed this urgently.
     return owed

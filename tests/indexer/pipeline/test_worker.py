@@ -6,7 +6,7 @@ import pytest
 from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
-from indexer.catalog import facts, jobs, statements
+from indexer.catalog import facts, jobs, scheduling
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.intake.adding import Intake, find
@@ -144,7 +144,7 @@ def test_add_does_not_wait_for_another_owners_work(site_settings, tmp_path):
         finish_work(library)
         with library.catalog.writing() as connection:
             jobs.owe(connection, Stage.TEACH, [Owed('["bob", "rex"]', "bob")], Urgency.IMPORT)
-            statements.owe_ranking(connection, [id], Urgency.IMPORT)
+            scheduling.owe_ranking(connection, [id], Urgency.IMPORT)
     with Library(site_settings) as library:
         intake = Intake(library)
         assert intake.select_changed(find(library, [path])) == []

@@ -5,12 +5,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import select
 
-from indexer.catalog import facts
+from indexer.catalog import batches, facts, vectors, visible
 from indexer.catalog.database import Catalog
-from indexer.catalog.examples import STORED
-from indexer.catalog.tables import features, photos
 from tagger.arrays import Floats, Integers
 
 # A block this size stays in the processor's cache while it is widened and multiplied.
@@ -42,24 +39,37 @@ class Neighbours:
         self._encoder: str | None = None
         self._version = 0
 
-    def nearest(
+    def seen_by(self, viewer: str | None, targets: Floats, most: int) -> dict[int, float]:
+        """{id: cosine} of the photos nearest to any of `targets` (k, d)."""
+        if viewer is None:
+            return self._nearest(targets, most)
+        with self._catalog.reading() as connection:
+            seen = visible.batch_ids(connection, viewer)
+            withheld = visible.withheld_in_seen_batches(connection, viewer)
+        return self._nearest(targets, most, seen, withheld)
+
+    def owned_by(self, owner: str, targets: Floats, most: int) -> dict[int, float]:
+        with self._catalog.reading() as connection:
+            own = batches.ids_of(connection, owner)
+        return self._nearest(targets, most, own)
+
+    def _nearest(
         self,
-        vectors: Floats,
+        targets: Floats,
         most: int,
-        batches: Collection[int] | None = None,
+        batch_ids: Collection[int] | None = None,
         without: Collection[int] = (),
     ) -> dict[int, float]:
-        """{id: cosine} of the photos nearest to any of `vectors` (k, d), within `batches`."""
         blocks = self._current()
         if not blocks:
             return {}
-        columns = vectors.T.astype(np.float32)
+        columns = targets.T.astype(np.float32)
         cosines = np.concatenate(
             [(each.codes.astype(np.float32) @ columns).max(1) * each.scales for each in blocks]
         )
         ids = np.concatenate([block.ids for block in blocks])
-        if batches is not None:
-            allowed = np.isin(np.concatenate([block.batches for block in blocks]), list(batches))
+        if batch_ids is not None:
+            allowed = np.isin(np.concatenate([block.batches for block in blocks]), list(batch_ids))
             allowed &= ~np.isin(ids, list(without))
             ids, cosines = ids[allowed], cosines[allowed]
         best = np.argpartition(-cosines, most)[:most] if len(ids) > most else slice(None)
@@ -70,26 +80,18 @@ class Neighbours:
             encoder = facts.get(connection, "encoder")["name"]
             if encoder != self._encoder:
                 self._blocks, self._encoder, self._version = [], encoder, 0
-            newer = (
-                select(photos.c.id, photos.c.batch_id, features.c.version, features.c.vector)
-                .join(features)
-                .where(features.c.version > self._version, features.c.encoder == encoder)
-                .where(photos.c.standing != "reference")
-            )
             blocks, version = [], self._version
-            for rows in connection.execute(newer.execution_options(yield_per=_BLOCK)).partitions():
-                ids, batches, versions, vectors = zip(*rows, strict=True)
-                blocks.append(_Block(np.array(ids), np.array(batches), *_quantize(vectors)))
-                version = max(version, *versions)
+            for chunk in vectors.stored_since(connection, encoder, self._version, _BLOCK):
+                blocks.append(_Block(chunk.ids, chunk.batch_ids, *_quantize(chunk.vectors)))
+                version = max(version, chunk.version)
             if blocks:
                 self._blocks, self._version = _merged(self._blocks, blocks), version
             return self._blocks
 
 
-def _quantize(stored: Collection[bytes]) -> tuple[Integers, Floats]:
-    vectors = np.frombuffer(b"".join(stored), STORED).reshape(len(stored), -1).astype(np.float32)
-    scales = np.maximum(np.abs(vectors).max(1), 1e-9) / 127
-    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+def _quantize(exact: Floats) -> tuple[Integers, Floats]:
+    scales = np.maximum(np.abs(exact).max(1), 1e-9) / 127
+    return np.rint(exact / scales[:, None]).astype(np.int8), scales
 
 
 def _merged(old: list[_Block], new: list[_Block]) -> list[_Block]:

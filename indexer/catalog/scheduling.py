@@ -1,0 +1,41 @@
+"""Finds the photos that are to be encoded again, and the batches that are to be ranked again."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, Text, cast, select
+
+from indexer.catalog import facts, jobs
+from indexer.catalog.conditions import LISTED
+from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.catalog.sql import select_among
+from indexer.catalog.tables import features, photos
+from indexer.catalog.tables import jobs as queue
+
+
+def owe_ranking(connection: Connection, ids: Iterable[int], urgency: Urgency) -> None:
+    """Owe the batches of those of these photos that have features."""
+    query = select(photos.c.batch_id, photos.c.owner).join(features)
+    rows = select_among(connection, query.where(photos.c.standing != "reference"), photos.c.id, ids)
+    jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in rows], urgency)
+
+
+def owe_all_ranking(connection: Connection, urgency: Urgency) -> None:
+    listed = select(photos.c.batch_id, photos.c.owner).join(features).where(LISTED).distinct()
+    newest_first = sorted(connection.execute(listed), reverse=True)
+    jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in newest_first], urgency)
+
+
+def owe_all_encoding(connection: Connection, urgency: Urgency) -> None:
+    rows = connection.execute(select(*photos.c["id", "owner", "batch_id"]))
+    jobs.owe(connection, Stage.ENCODE, [Owed(*row) for row in rows], urgency)
+
+
+def lacking_regions(connection: Connection, ids: Collection[int]) -> list[Owed]:
+    """Those that missed an upgrade's encoding because their drive was away, unless it is owed."""
+    encoder = facts.get(connection, "encoder")
+    if not encoder or encoder["spec"] == "classic":
+        return []
+    owed = select(queue).filter_by(stage=Stage.ENCODE, subject=cast(photos.c.id, Text)).exists()
+    query = select(*photos.c["id", "owner", "batch_id"]).join(features)
+    query = query.where(features.c.regions.is_(None), ~owed)
+    return [Owed(*row) for row in select_among(connection, query, photos.c.id, ids)]

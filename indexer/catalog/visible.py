@@ -1,0 +1,89 @@
+"""The photos and batches that one viewer may see."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from indexer.catalog.conditions import (
+    BATCH_SEEN_BY_ALL,
+    LISTED,
+    SHARED,
+    batch_seen_by,
+    owned_by,
+    photo_seen_by,
+)
+from indexer.catalog.photos import ALL_PHOTOS, StoredPhoto, fetch_photos
+from indexer.catalog.sql import AnySelect, select_among
+from indexer.catalog.tables import batches, photos
+
+_COVERS = 3
+
+
+class SeenBatch(NamedTuple):
+    id: int
+    owner: str
+    title: str
+    size: int  # of the photos that the viewer sees
+    shared_size: int
+    covers: list[StoredPhoto]
+
+
+def load_photos(
+    connection: Connection, viewer: str | None, ids: Iterable[int]
+) -> dict[int, StoredPhoto]:
+    rows = select_among(connection, ALL_PHOTOS.where(photo_seen_by(viewer)), photos.c.id, ids)
+    return {row.id: StoredPhoto._make(row) for row in rows}
+
+
+def list_trash(
+    connection: Connection, viewer: str | None, limit: int, before: int | None
+) -> list[StoredPhoto]:
+    query = ALL_PHOTOS.where(owned_by(viewer, photos.c.owner), photos.c.standing == "trashed")
+    query = query if before is None else query.where(photos.c.id < before)
+    return fetch_photos(connection, query.order_by(photos.c.id.desc()).limit(limit))
+
+
+def find_batch(
+    connection: Connection, viewer: str | None, id: int, *, even_if_empty: bool
+) -> SeenBatch | None:
+    query = select(batches).filter_by(id=id)
+    return next(iter(_describe(connection, viewer, query, least=0 if even_if_empty else 1)), None)
+
+
+def list_batches(
+    connection: Connection, viewer: str | None, limit: int, before: int | None
+) -> list[SeenBatch]:
+    query = select(batches).order_by(batches.c.id.desc()).limit(limit)
+    query = query if before is None else query.where(batches.c.id < before)
+    return _describe(connection, viewer, query, least=1)
+
+
+def owner_of_batch(connection: Connection, viewer: str | None, id: int) -> str | None:
+    return connection.scalar(select(batches.c.owner).filter_by(id=id).where(batch_seen_by(viewer)))
+
+
+def batch_ids(connection: Connection, viewer: str) -> Sequence[int]:
+    return connection.scalars(select(batches.c.id).where(batch_seen_by(viewer))).all()
+
+
+def withheld_in_seen_batches(connection: Connection, viewer: str) -> Sequence[int]:
+    """Other owners' photos that lie beside shared ones, and that the viewer must not see."""
+    partly = select(batches.c.id).where(batches.c.owner != viewer, BATCH_SEEN_BY_ALL)
+    withheld = select(photos.c.id).where(photos.c.batch_id.in_(partly), ~SHARED)
+    return connection.scalars(withheld).all()
+
+
+def _describe(
+    connection: Connection, viewer: str | None, query: AnySelect, least: int
+) -> list[SeenBatch]:
+    members = select(func.count()).where(photos.c.batch_id == batches.c.id, LISTED)
+    size = members.where(owned_by(viewer, photos.c.owner) | SHARED).scalar_subquery()
+    shared = members.where(SHARED).scalar_subquery()
+    query = query.with_only_columns(*batches.c["id", "owner", "title"], size, shared)
+    covers = ALL_PHOTOS.where(photo_seen_by(viewer), LISTED).order_by(photos.c.id).limit(_COVERS)
+    found = connection.execute(query.where(batch_seen_by(viewer), size >= least)).all()
+    return [
+        SeenBatch._make([*row, fetch_photos(connection, covers.filter_by(batch_id=row.id))])
+        for row in found
+    ]
