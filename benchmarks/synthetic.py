@@ -44,11 +44,12 @@ class World:
 
     def grow(self, start: int, stop: int) -> None:
         """Add the photos numbered from `start` to `stop`, and do all the work that they cause."""
-        catalog = self._library.catalog
+        catalog, files = self._library.catalog, self._library.files
+        hours = self._library.settings.batch_hours
         for numbers in chunked(range(start, stop), 200):
             arrivals, encoded = zip(*map(self._photo, numbers), strict=True)
             with catalog.writing() as connection:
-                done = Registrar(self._library, connection, Urgency.IMPORT).register(arrivals)
+                done = Registrar(connection, files, hours, Urgency.IMPORT).register(arrivals)
             by_id = {each.photo_id: vector for each, vector in zip(done, encoded, strict=True)}
             while by_id:
                 with catalog.writing() as connection:

@@ -16,7 +16,6 @@ from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.errors import Forbidden, NotFound, Refused
 from indexer.library import Library
 from indexer.names import name_key, owner_name
-from indexer.pipeline.indexing import show_now
 
 __all__ = ["Accounts", "Token", "TooManyAttempts", "User"]
 
@@ -71,7 +70,7 @@ class Accounts:
             users.add(db, user, password_hash)
             adopted = owners.respell(db, name) + merging.adopt_unowned(db, name)
         if adopted:
-            show_now(self._library, adopted)
+            self._library.index.show_now(adopted)
         return user
 
     def remove(self, name: str) -> None:
@@ -84,13 +83,13 @@ class Accounts:
             users.remove(db, name)
             withheld = consent.withhold_all(db, name)
         if withheld:
-            show_now(self._library, withheld)
+            self._library.index.show_now(withheld)
 
     def unshare(self, owner: str) -> int:
         """End all of an owner's sharing, with or without an account. Returns how many photos."""
         with self._catalog.writing() as db:
             withheld = consent.withhold_all(db, _require_owner(db, owner))
-        show_now(self._library, withheld)
+        self._library.index.show_now(withheld)
         return len(withheld)
 
     def adopt(self, name: str, owner: str) -> int:
@@ -100,7 +99,7 @@ class Accounts:
             if users.spelling(db, owner):
                 raise Refused(f"{owner} has an account. Remove it first.")
             adopted = merging.hand_over(db, owner, name)
-        show_now(self._library, adopted)
+        self._library.index.show_now(adopted)
         return len(adopted)
 
     def owners_without_account(self, most: int = 10) -> dict[str, int]:

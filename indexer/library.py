@@ -1,26 +1,27 @@
-"""A library: its folder, catalog, search index and models."""
+"""A library: opens its folder, catalog, search index and models, and connects them."""
 
 import secrets
-import threading
 import weakref
 from contextlib import ExitStack, closing
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from indexer.catalog import facts
 from indexer.catalog.database import Catalog
 from indexer.errors import Unavailable
 from indexer.machines import on_this_machine
+from indexer.photo_files import PhotoFiles
+from indexer.pipeline.sight import Sight
+from indexer.pipeline.waking import Workers
 from indexer.search import open_engine
 from indexer.search.interface import SearchEngine
 from indexer.search.stand_in import StandIn
+from indexer.search_index import SearchIndex
 from indexer.settings import Settings
 from indexer.storage import try_writing
 
 if TYPE_CHECKING:
     from indexer.catalog.neighbours import Neighbours
-    from indexer.pipeline.broker import Broker
     from indexer.pipeline.loading import Models
 
 
@@ -46,8 +47,9 @@ class Library:
         # Also for a program that never closes it.
         self._close = weakref.finalize(self, cleanup.close)
         self.stand_in = StandIn(cleanup)
-        # One event for each thread of this process that waits for work.
-        self.listeners: list[threading.Event] = []
+        self.files = PhotoFiles(self.catalog, settings.library)
+        self.sight = Sight(settings, self.catalog, self.files)
+        self.workers = Workers(settings.broker_url, self.id)
 
     def __enter__(self) -> Self:
         return self
@@ -81,6 +83,11 @@ class Library:
         )
 
     @cached_property
+    def index(self) -> SearchIndex:
+        place = f"{'server' if self.settings.search_url else 'embedded'}:{self.index_name}"
+        return SearchIndex(self.catalog, self.engine, place, self.workers)
+
+    @cached_property
     def models(self) -> "Models":
         from indexer.pipeline.loading import Models
 
@@ -91,25 +98,6 @@ class Library:
         from indexer.catalog.neighbours import Neighbours
 
         return Neighbours(self.catalog)
-
-    @cached_property
-    def broker(self) -> "Broker | None":
-        if not self.settings.broker_url:
-            return None
-        from indexer.pipeline.broker import Broker
-
-        return Broker(self.settings.broker_url, self.id)
-
-    def wake(self) -> None:
-        """Tell the workers that there is work. Call it after the commit that owes it."""
-        for listener in self.listeners:
-            listener.set()
-        if self.broker:
-            self.broker.wake()
-
-    def locate(self, stored: Path) -> Path:
-        """The absolute path of a file, since uploads are stored relative to the library."""
-        return self.settings.library / stored
 
     def _identity(self) -> tuple[str, str]:
         with self.catalog.reading() as connection:

@@ -12,9 +12,8 @@ from indexer.catalog import Connection, progress, rankings, spellings, statement
 from indexer.catalog.photos import StoredPhoto
 from indexer.catalog.visible import SeenBatch
 from indexer.errors import NotFound
-from indexer.originals import find_original
 from indexer.reading.records import UnreadableFile
-from indexer.thumbnails import SHORTER_SIDE, Size, reduced_jpeg, thumbnail_path
+from indexer.thumbnails import SHORTER_SIDE, Size, reduced_jpeg
 from tagger.ranking import RankedTag
 
 # A page asks for many images at once, and each may be a large photo.
@@ -87,7 +86,7 @@ class Browser(Viewing):
 
         with self.catalog.reading() as connection:
             row = self.row(connection, id)
-        path = thumbnail_path(self.library.settings.library, row.digest, size)
+        path = self.library.files.reduced(row.digest, size)
         with suppress(OSError):
             return path.read_bytes()
         try:
@@ -116,9 +115,9 @@ class Browser(Viewing):
             return [*map(self.record, visible.list_trash(connection, self.viewer, limit, before))]
 
     def _file(self, row: StoredPhoto, *, unchanged: bool) -> Path:
-        if path := find_original(self.library, row, unchanged=unchanged):
+        if path := self.library.files.find_original(row, unchanged=unchanged):
             return path
-        if unchanged and find_original(self.library, row):
+        if unchanged and self.library.files.find_original(row):
             raise NotFound(f"The file of photo {row.id} has changed since it was added.")
         raise NotFound(f"The file of photo {row.id} is missing. Is its drive plugged in?")
 

@@ -13,7 +13,6 @@ from indexer.catalog.verdicts import Verdict
 from indexer.errors import Forbidden, NotFound, Refused, Unavailable
 from indexer.names import MAX_TAGS_A_PHOTO, one_tag, tag_names
 from indexer.pipeline.editing import advance
-from indexer.pipeline.indexing import show_now
 
 MAX_PHOTOS = 1000
 MAX_CORRECTIONS = 20_000
@@ -103,13 +102,13 @@ class Editor(Viewing):
             if self.viewer not in (None, owner):
                 raise Forbidden("Only its owner can share a batch.")
             ids = consent.share_batch(connection, batch_id, shared)
-        show_now(self.library, ids)
+        self.library.index.show_now(ids)
 
     def share_photos(self, ids: Collection[int], shared: bool) -> None:
         with self.catalog.writing() as connection:
             self._require_own(connection, _bounded(ids))
             changed = consent.share_photos(connection, ids, shared, Urgency.WAITED_FOR)
-        show_now(self.library, changed)
+        self.library.index.show_now(changed)
 
     def _move(self, ids: Collection[int], kind: Literal["trash", "restore"]) -> None:
         def record(connection: Connection) -> int:
@@ -134,17 +133,17 @@ class Editor(Viewing):
             edit = _state(connection, id)
             if edit.pending:
                 jobs.owe(connection, Stage.EDIT, [Owed(id, self.viewer)], Urgency.WAITED_FOR)
-        show_now(self.library, ids)
+        self.library.index.show_now(ids)
         with suppress(Unavailable, OSError):
             while short and edit.pending:
                 with self.catalog.writing() as connection:
                     ids, state = self._advance(connection, id), _state(connection, id)
                 edit = state
-                show_now(self.library, ids)
+                self.library.index.show_now(ids)
         return edit
 
     def _advance(self, connection: Connection, edit_id: int) -> Sequence[int]:
-        return advance(self.library, connection, edit_id, Urgency.WAITED_FOR)
+        return advance(connection, self.library.files, edit_id, Urgency.WAITED_FOR)
 
 
 def _state(connection: Connection, id: int) -> Edit:

@@ -14,7 +14,7 @@ from indexer.catalog.failures import OpenFailure, printable
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import NotFound
 from indexer.intake.adding import Intake, find
-from indexer.originals import find_original, is_there
+from indexer.photo_files import is_there
 
 _CRASHED = "it crashed its worker"
 _PHOTOS_AT_ONCE = 1000
@@ -53,7 +53,7 @@ class Monitor(Viewing):
             hidden = [row.photo_id for row in rows if row.photo_id and row.standing == "unreadable"]
             unread = self.rows(connection, hidden).values()
         # Nothing is left of these to try. Should a file return, adding it does.
-        gone = {photo.id for photo in unread if not find_original(self.library, photo)}
+        gone = {photo.id for photo in unread if not self.library.files.find_original(photo)}
         with self.catalog.writing() as connection:
             count = jobs.revive(connection, self.viewer)
             failures.dismiss(connection, [row.id for row in rows if row.photo_id in gone])
@@ -69,7 +69,7 @@ class Monitor(Viewing):
         for owner, paths in files.items():
             intake = Intake(self.library, owner)
             intake.register(intake.select_changed(find(self.library, paths)))
-        self.library.wake()
+        self.library.workers.wake()
         return count + len(rows)
 
     def dismiss(self, id: str | None = None) -> int:
@@ -86,7 +86,7 @@ class Monitor(Viewing):
             if id and not rows:
                 raise NotFound("There is no such failure.")
             self._put_away(connection, rows)
-        self.library.wake()
+        self.library.workers.wake()
         return len(rows)
 
     def _put_away(self, connection: Connection, rows: Sequence[OpenFailure]) -> None:

@@ -14,7 +14,6 @@ from indexer.access.viewing import Viewing
 from indexer.catalog import rankings, spellings
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.pipeline import indexing
 from indexer.query import quote, resolve
 from indexer.query.tree import Query, is_graded, wanted_tags
 from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
@@ -103,11 +102,12 @@ class Searcher(Viewing):
         return self._ask(lambda engine: engine.search(request))
 
     def _ask(self, question: Callable[[SearchEngine], Answer]) -> Answer:
+        library, index = self.library, self.library.index
         try:
-            indexing.require_index(self.library)
-            return question(self.library.engine)
+            index.require()
+            return question(library.engine)
         except IndexMissing:
-            return question(indexing.mend(self.library))
+            return question(index.mend() if library.is_writable() else index.fill(library.stand_in))
 
     def _hits(self, page: Page) -> list[Hit]:
         """The index may lag, so the catalog has the last word on who sees a photo."""

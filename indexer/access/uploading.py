@@ -23,7 +23,6 @@ from indexer.intake.places import Places
 from indexer.intake.receiving import Received, name_of, receive
 from indexer.intake.registering import Registrar
 from indexer.names import tag_names
-from indexer.pipeline.indexing import show_now
 from indexer.reading.records import UnreadableFile, sign
 
 MAX_UPLOAD_BYTES = 500 * 2**20
@@ -78,7 +77,7 @@ class Uploader(Viewing):
             self._take_back(received, may_be_registered=receipt is not None)
             raise
         self._erase(spare)
-        show_now(self.library, [each.photo.id for each in receipt.photos])
+        self.library.index.show_now([each.photo.id for each in receipt.photos])
         return receipt
 
     def _receive(self, files: Files, received: list[Received]) -> list[Rejected]:
@@ -86,7 +85,7 @@ class Uploader(Viewing):
         for file, filename in files:
             name = name_of(filename)
             try:
-                received.append(receive(self.library, file, name, MAX_UPLOAD_BYTES))
+                received.append(receive(self.library.files, file, name, MAX_UPLOAD_BYTES))
             except UnreadableFile as error:
                 failed.append(Rejected(filename, f"{name}: {error}"))
             except OSError as error:
@@ -109,7 +108,8 @@ class Uploader(Viewing):
                 ids[digest] = id
             else:
                 arrivals.setdefault(digest, arrival)
-        registrar = Registrar(self.library, connection, Urgency.WAITED_FOR)
+        hours = self.library.settings.batch_hours
+        registrar = Registrar(connection, self.library.files, hours, Urgency.WAITED_FOR)
         done = dict(zip(arrivals, registrar.register([*arrivals.values()]), strict=True))
         ids |= {digest: each.photo_id for digest, each in done.items()}
         new = {arrivals[digest].path for digest, each in done.items() if each.new}
@@ -129,7 +129,7 @@ class Uploader(Viewing):
         if twin.standing == "trashed":
             standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
         # A copy in a folder is not enough: its owner may delete it, trusting the upload.
-        copies = Places(self.library, connection).other_copies(twin.id, arrival.path)
+        copies = Places(connection, self.library.files).other_copies(twin.id, arrival.path)
         return None if all(copy.is_absolute() for copy in copies) else twin.id
 
     def _replay(self, connection: Connection, attempt: Attempt | None) -> Receipt | None:
@@ -146,7 +146,7 @@ class Uploader(Viewing):
         return Receipt(uploads, [Rejected(**each) for each in answer["failed"]])
 
     def _unregistered(self, connection: Connection, received: list[Received]) -> list[Received]:
-        owner, places = self.acting_owner(connection), Places(self.library, connection)
+        owner, places = self.acting_owner(connection), Places(connection, self.library.files)
         return [each for each in received if not places.find(owner, each.path)]
 
     def _take_back(self, received: list[Received], may_be_registered: bool) -> None:
@@ -160,7 +160,7 @@ class Uploader(Viewing):
 
     def _erase(self, received: list[Received]) -> None:
         for each in received:
-            self.library.locate(each.path).unlink(missing_ok=True)
+            self.library.files.locate(each.path).unlink(missing_ok=True)
 
 
 def _fingerprint(files: Files, tags: Mapping[str, str], group: str) -> str:

@@ -52,7 +52,7 @@ class Viewing:
         return Photo(
             id=row.id,
             name=row.name,
-            path=self.library.locate(row.path),
+            path=self.library.files.locate(row.path),
             media_type=row.media_type,
             owner=row.owner,
             taken=row.taken,

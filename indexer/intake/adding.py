@@ -81,7 +81,7 @@ class Intake:
         self._library, self._reference = library, reference
         with library.catalog.reading() as connection:
             self._default_owner = facts.get(connection, "default_owner")
-        self._spellings = Spellings(library)
+        self._spellings = Spellings(library.catalog)
         self._owner = self._spellings.of(owner_name(owner)) if owner else self._default_owner
         self._owners: set[str] = set()
 
@@ -128,7 +128,7 @@ class Intake:
             for arrivals in map(read, chunked(at_new, _FILES_AT_ONCE)):
                 self._store(arrivals)
             for arrivals in list(map(read, chunked(at_known, _FILES_AT_ONCE))):
-                self._store(judge_overwrites(self._library, arrivals))
+                self._store(judge_overwrites(self._library.catalog, self._library.files, arrivals))
 
     def conclude(self) -> Tally:
         """The tally once the work is done, with the photos whose pixels could not be read."""
@@ -144,7 +144,7 @@ class Intake:
         failed = [each._replace(path=self._paths[each.photo_id or 0]) for each in failed]
         for each in failed:
             _warn(each.path, each.cause)
-        warn_if_unseen(self._library, () if self._reference else self._owners)
+        warn_if_unseen(self._library.catalog, () if self._reference else self._owners)
         new = sum(self._photos[each.photo_id] for each in failed if each.photo_id)
         return replace(
             self.tally,
@@ -154,14 +154,21 @@ class Intake:
         )
 
     def _store(self, arrivals: Sequence[Arrival]) -> None:
-        with self._library.catalog.writing() as connection:
-            registrar = Registrar(self._library, connection, Urgency.IMPORT, self._arriving)
+        library = self._library
+        with library.catalog.writing() as connection:
+            registrar = Registrar(
+                connection,
+                library.files,
+                library.settings.batch_hours,
+                Urgency.IMPORT,
+                self._arriving,
+            )
             names = self._present_names(connection, {each.owner for each in arrivals})
             done = registrar.register([replace(each, owner=names[each.owner]) for each in arrivals])
             files = [(self._told(_listed_owner(each)), each.path) for each in arrivals]
             told = self._present_names(connection, {owner for owner, _ in files})
             failures.forget_files(connection, [(told[owner], path) for owner, path in files])
-        self._library.wake()
+        self._library.workers.wake()
         self._owners.update(names.values())
         for arrival, (photo_id, batch_id, new) in zip(arrivals, done, strict=True):
             self._paths.setdefault(photo_id, arrival.path)
@@ -196,7 +203,7 @@ class Intake:
         if behind:
             with self._library.catalog.writing() as connection:
                 jobs.owe(connection, Stage.ENCODE, behind, Urgency.UPKEEP)
-            self._library.wake()
+            self._library.workers.wake()
         return [
             candidate
             for candidate, readings in zip(candidates, wanted, strict=True)

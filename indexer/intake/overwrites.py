@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from indexer.catalog import sources
+from indexer.catalog.database import Catalog
 from indexer.catalog.sources import Occupant
 from indexer.intake.arrivals import Arrival, Overwrite, location_of
-from indexer.library import Library
+from indexer.photo_files import PhotoFiles
 from indexer.reading.records import UnreadableFile
-from indexer.thumbnails import SHORTER_SIDE, thumbnail_path
+from indexer.thumbnails import SHORTER_SIDE
 
 # The least match of outlines, or else of layout, for an edit. Unrelated photos hardly reach them.
 _ALIKE = (0.75, 0.93)
@@ -20,22 +21,24 @@ _ALIKE_AT_ONE_MOMENT = (0.5, 0.75)
 _DECODERS = min(os.cpu_count() or 1, 4)
 
 
-def judge_overwrites(library: Library, arrivals: Sequence[Arrival]) -> list[Arrival]:
+def judge_overwrites(
+    catalog: Catalog, files: PhotoFiles, arrivals: Sequence[Arrival]
+) -> list[Arrival]:
     """The arrivals, each with its `overwrite`. It decodes, so call it outside a transaction."""
-    with library.catalog.reading() as connection:
+    with catalog.reading() as connection:
         known = sources.occupants(connection, [location_of(each.path) for each in arrivals])
 
     def judged(arrival: Arrival) -> Arrival:
         former = known.get((arrival.owner, location_of(arrival.path)))
         if former is None or former.photo.digest == arrival.digest:
             return arrival
-        return replace(arrival, overwrite=_judge(library, former, arrival))
+        return replace(arrival, overwrite=_judge(files, former, arrival))
 
     with ThreadPoolExecutor(_DECODERS) as pool:
         return list(pool.map(judged, arrivals))
 
 
-def _judge(library: Library, occupant: Occupant, arrival: Arrival) -> Overwrite:
+def _judge(files: PhotoFiles, occupant: Occupant, arrival: Arrival) -> Overwrite:
     # Pillow is slow to import, and a folder without changes does not need it.
     from indexer.intake.resemblance import layout_match, outline_match, shows_nothing_new
     from indexer.reading.pixels import load_pixels
@@ -44,9 +47,7 @@ def _judge(library: Library, occupant: Occupant, arrival: Arrival) -> Overwrite:
     now, side = arrival.description, SHORTER_SIDE["thumbnail"]
     same_moment = taken is not None and taken == now.taken
     try:
-        old = load_pixels(
-            thumbnail_path(library.settings.library, former.digest, "thumbnail"), side
-        )
+        old = load_pixels(files.reduced(former.digest, "thumbnail"), side)
         new = load_pixels(arrival.path, side)
     except UnreadableFile:
         other_moment = taken and now.taken and not same_moment

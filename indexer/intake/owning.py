@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection
 
 from indexer.catalog import owners
-from indexer.library import Library
+from indexer.catalog.database import Catalog
 from indexer.names import name_key
 
 log = logging.getLogger(__name__)
@@ -13,8 +13,8 @@ log = logging.getLogger(__name__)
 class Spellings:
     """Each name as the library spells it. A new one keeps the spelling that came first."""
 
-    def __init__(self, library: Library) -> None:
-        self._catalog = library.catalog
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
         self._known: dict[str, str] = {}
 
     def of(self, name: str) -> str:
@@ -24,9 +24,9 @@ class Spellings:
         return self._known[key]
 
 
-def warn_if_unseen(library: Library, names: Collection[str]) -> None:
+def warn_if_unseen(catalog: Catalog, names: Collection[str]) -> None:
     """A mistyped owner would otherwise hide photos from everyone, without a word."""
-    with library.catalog.reading() as connection:
+    with catalog.reading() as connection:
         unseen = sorted(owners.lacking_account(connection, names))
     if unseen:
         others = f" and {len(unseen) - 1:,} more" if len(unseen) > 1 else ""

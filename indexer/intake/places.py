@@ -6,8 +6,7 @@ from pathlib import Path
 from indexer.catalog import Connection, sources
 from indexer.catalog.sources import Source
 from indexer.intake.arrivals import Arrival, location_of
-from indexer.library import Library
-from indexer.originals import is_there
+from indexer.photo_files import PhotoFiles, is_there
 from indexer.reading.records import Keyword, Listing
 from tagger.words.normal_forms import normal_form
 
@@ -18,8 +17,8 @@ _STALE = "replaced:"
 class Places:
     """A file and a manifest's row each have a source, so that either can drop its own keywords."""
 
-    def __init__(self, library: Library, connection: Connection) -> None:
-        self._library, self._connection = library, connection
+    def __init__(self, connection: Connection, files: PhotoFiles) -> None:
+        self._connection, self._files = connection, files
 
     def find(self, owner: str, path: Path, manifest: Path | None = None) -> Source | None:
         return sources.find(self._connection, owner, location_of(path, manifest))
@@ -114,7 +113,7 @@ class Places:
         return sources.of_photo(self._connection, photo_id)
 
     def _is_there(self, path: Path) -> bool:
-        return is_there(self._library.locate(path))
+        return is_there(self._files.locate(path))
 
 
 def _stored(keywords: Iterable[Keyword]) -> list[list[str]]:

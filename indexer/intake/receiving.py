@@ -7,8 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 from indexer.catalog.failures import printable
 from indexer.intake.arrivals import digest_of
-from indexer.library import Library
 from indexer.names import MAX_NAME_LENGTH
+from indexer.photo_files import PhotoFiles
 from indexer.reading.records import Candidate, Description, UnreadableFile
 from indexer.storage import flush_to_disk, replacing
 
@@ -26,7 +26,7 @@ def name_of(filename: str) -> str:
     return printable(PureWindowsPath(filename).name)[-MAX_NAME_LENGTH:] or "photo"
 
 
-def receive(library: Library, file: BinaryIO, name: str, most_bytes: int) -> Received:
+def receive(files: PhotoFiles, file: BinaryIO, name: str, most_bytes: int) -> Received:
     """Raises UnreadableFile or OSError, and then leaves nothing behind."""
     from indexer.reading.description import describe
 
@@ -34,7 +34,7 @@ def receive(library: Library, file: BinaryIO, name: str, most_bytes: int) -> Rec
     stem = secrets.token_hex(16)
     suffix = re.search(r"\.[a-z0-9]{1,5}\Z|\Z", name.lower())
     stored = UPLOADS / stem[:2] / f"{stem}{suffix[0] if suffix else ''}"
-    path = library.locate(stored)
+    path = files.locate(stored)
     try:
         _store(file, path, most_bytes)
         return Received(stored, name, digest_of(path), describe(Candidate(path)))

@@ -30,7 +30,7 @@ from indexer.catalog.sources import Source
 from indexer.catalog.verdicts import Verdict
 from indexer.intake.arrivals import Arrival
 from indexer.intake.places import Places
-from indexer.library import Library
+from indexer.photo_files import PhotoFiles
 from indexer.terminal import one_line
 from tagger.words.normal_forms import normal_form
 
@@ -52,14 +52,15 @@ class Registrar:
 
     def __init__(
         self,
-        library: Library,
         connection: Connection,
+        files: PhotoFiles,
+        batch_hours: int,
         urgency: Urgency,
         arriving: Set[tuple[str, str]] = frozenset(),
     ) -> None:
         """`arriving` has the owner and digest of every file of this import that was read."""
-        self._library, self._connection, self._urgency = library, connection, urgency
-        self._arriving, self._places = arriving, Places(library, connection)
+        self._connection, self._batch_hours, self._urgency = connection, batch_hours, urgency
+        self._arriving, self._places = arriving, Places(connection, files)
         self._touched: set[int] = set()
         self._to_encode: list[Owed] = []
         # The photos whose sharing begins or ends.
@@ -169,7 +170,7 @@ class Registrar:
             self._sharing[photo_id] = listing.shared
 
     def _origin(self, taken: datetime | None) -> Origin | None:
-        return batches.period(taken, self._library.settings.batch_hours) if taken else None
+        return batches.period(taken, self._batch_hours) if taken else None
 
     def _rebatch(self, photo: StoredPhoto, taken: datetime | None) -> int:
         origin = taken != photo.taken and self._origin(taken)

@@ -18,7 +18,6 @@ from indexer.claims import Claimed, claiming
 from indexer.errors import Refused, Unavailable
 from indexer.library import CATALOG, Library
 from indexer.operations import leftovers
-from indexer.pipeline import indexing
 from indexer.storage import flush_to_disk, replacing
 
 # The catalog gets its name last, so that a backup that was cut short cannot pass for one.
@@ -65,7 +64,7 @@ def restore(library: Library, folder: Path) -> Copied:
             missing = _copy_uploads(source, folder, library.settings.library)
             count = _copy_catalog(source, library)
     library.engine.drop()
-    indexing.rebuild(library)
+    library.index.rebuild()
     return Copied(count, missing)
 
 

@@ -9,7 +9,6 @@ from indexer.access.browsing import Browser
 from indexer.access.records import TaggedPhoto
 from indexer.catalog import owners, photos, sources, verdicts
 from indexer.library import Library
-from indexer.originals import find_original
 from indexer.reading.records import Keyword
 from tagger.words.normal_forms import normal_form
 from tagger.words.restraint import FILLER
@@ -87,7 +86,7 @@ def export(library: Library, owner: str | None = None) -> Iterator[Exported]:
             return
         for row, each in zip(rows, tagged, strict=True):
             dropped = [said.name for said in given[row.id].values() if said.verdict == "dropped"]
-            path = find_original(library, row) or each.photo.path
+            path = library.files.find_original(row) or each.photo.path
             yield Exported(each, path, keywords[row.id], dropped)
         last = ids[-1]
 

@@ -4,8 +4,6 @@ from pathlib import Path
 
 from indexer.catalog import facts, photos, progress
 from indexer.library import Library
-from indexer.originals import find_original
-from indexer.pipeline.indexing import require_index
 
 _PHOTOS_AT_ONCE = 5000
 
@@ -20,7 +18,7 @@ def compare_index(library: Library) -> set[int]:
         started = facts.latest_version(connection)
     if wanted.keys() <= owed and not library.engine.ready():
         return set()  # The first photos will bring the index with them.
-    require_index(library)
+    library.index.require()
     differing = {id for id, _ in wanted.items() ^ dict(library.engine.versions()).items()}
     with library.catalog.reading() as connection:
         owed.update(photos.changed_since(connection, started))
@@ -35,5 +33,7 @@ def missing_files(library: Library) -> list[Path]:
             rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE)
         if not rows:
             return missing
-        missing += [library.locate(row.path) for row in rows if not find_original(library, row)]
+        missing += [
+            library.files.locate(row.path) for row in rows if not library.files.find_original(row)
+        ]
         last = rows[-1].id

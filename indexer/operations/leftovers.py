@@ -34,7 +34,7 @@ def note_uploads(library: Library, uploads: Iterable[Path]) -> None:
     """Before a restore copies them. Those that are there already are not its to take back."""
     placed = _scratch(library) / _PLACED
     with replacing(placed) as file:
-        new = [str(path) for path in uploads if not library.locate(path).exists()]
+        new = [str(path) for path in uploads if not library.files.locate(path).exists()]
         file.write(json.dumps(new).encode())
     flush_to_disk(placed)
 
@@ -62,9 +62,9 @@ def _take_back(library: Library) -> None:
         placed = set(map(Path, json.loads((scratch / _PLACED).read_bytes())))
         with library.catalog.reading() as connection:
             placed.difference_update(path for path, _ in copying.uploads(connection))
-        emptied = {library.locate(path.parent) for path in placed}
+        emptied = {library.files.locate(path.parent) for path in placed}
         for path in placed:
-            library.locate(path).unlink(missing_ok=True)
+            library.files.locate(path).unlink(missing_ok=True)
         for folder in (library.settings.library / "uploads").glob("??"):
             remove_abandoned(partial_files(folder))
             if folder in emptied:

@@ -26,8 +26,8 @@ def check_services(library: Library) -> dict[str, str | None]:
         "catalog": library.catalog.try_writing,
         "search": library.engine.ping,
     }
-    if library.broker:
-        checks["broker"] = library.broker.ping
+    if library.workers.broker:
+        checks["broker"] = library.workers.broker.ping
     outcomes = {service: _start((library, service), check) for service, check in checks.items()}
     wait(outcomes.values(), ANSWER_SECONDS)
     silent = f"It has not answered for {ANSWER_SECONDS:.0f} seconds."

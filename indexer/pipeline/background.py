@@ -21,15 +21,15 @@ def working(library: Library) -> Iterator[None]:
         threading.Thread(target=_work, args=(library, least, woken, stop), daemon=True)
         for least, woken in listeners.items()
     ]
-    library.listeners = list(listeners.values())
+    library.workers.listeners = list(listeners.values())
     for thread in threads:
         thread.start()
     try:
         yield
     finally:
         stop.set()
-        library.wake()
-        library.listeners = []
+        library.workers.wake()
+        library.workers.listeners = []
         for thread in threads:
             thread.join(_GRACE_SECONDS)
 

@@ -15,28 +15,29 @@ from indexer.catalog import (
     trash,
     verdicts,
 )
+from indexer.catalog.database import Catalog
 from indexer.catalog.edits import Due
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.catalog.verdicts import Verdict, Verdicts
-from indexer.library import Library
-from indexer.pipeline.indexing import show_now
-from indexer.thumbnails import Size, thumbnail_path
+from indexer.photo_files import PhotoFiles
+from indexer.search_index import SearchIndex
+from indexer.thumbnails import Size
 
 PHOTOS_AT_ONCE = 250
 _CORRECTIONS_AT_ONCE = 1000
 
 
-def run(library: Library, claim: Claim) -> None:
+def run(claim: Claim, catalog: Catalog, files: PhotoFiles, index: SearchIndex) -> None:
     [edit_id] = claim.ids
-    with library.catalog.writing() as connection:
+    with catalog.writing() as connection:
         # Ranking all these photos again must not hold up uploads.
-        ids = advance(library, connection, edit_id, Urgency.IMPORT)
+        ids = advance(connection, files, edit_id, Urgency.IMPORT)
         jobs.release(connection, claim)
-    show_now(library, ids)
+    index.show_now(ids)
 
 
 def advance(
-    library: Library, connection: Connection, edit_id: int, urgency: Urgency
+    connection: Connection, files: PhotoFiles, edit_id: int, urgency: Urgency
 ) -> Sequence[int]:
     """Take an edit to its next photos, and return those. It needs no lease."""
     action = edits.action_of(connection, edit_id)
@@ -47,12 +48,12 @@ def advance(
         jobs.cancel(connection, Stage.EDIT, edit_id)
         # The last step owes the lessons that carry the whole edit to the owner's other photos.
         urgency = Urgency.WAITED_FOR
-    _catch_up(library, connection, ids[:most], urgency)
+    _catch_up(connection, files, ids[:most], urgency)
     return ids[:most]
 
 
 def _catch_up(
-    library: Library, connection: Connection, ids: Collection[int], urgency: Urgency
+    connection: Connection, files: PhotoFiles, ids: Collection[int], urgency: Urgency
 ) -> None:
     """Carry out every edit that these photos are owed."""
     corrected: set[int] = set()
@@ -64,7 +65,7 @@ def _catch_up(
             case "restore":
                 standing.change(connection, trashed, "listed", urgency)
             case "erase":
-                _delete_files(library, trash.erase(connection, trashed, urgency))
+                _delete_files(files, trash.erase(connection, trashed, urgency))
             case _:
                 corrected |= _correct(connection, due._replace(ids=trashed + others))
                 # They have no statements, so only their version tells a renaming of the change.
@@ -92,9 +93,9 @@ def _correct(connection: Connection, due: Due) -> set[int]:
     return {id for id, _ in wanted}
 
 
-def _delete_files(library: Library, erased: trash.Erased) -> None:
+def _delete_files(files: PhotoFiles, erased: trash.Erased) -> None:
     """Before the commit. After it, a crash would leave files that nothing refers to."""
     for upload in erased.uploads:
-        library.locate(upload).unlink(missing_ok=True)
+        files.locate(upload).unlink(missing_ok=True)
     for digest, size in product(erased.digests, get_args(Size)):
-        thumbnail_path(library.settings.library, digest, size).unlink(missing_ok=True)
+        files.reduced(digest, size).unlink(missing_ok=True)

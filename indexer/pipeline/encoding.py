@@ -15,23 +15,24 @@ from indexer.catalog import (
     facts,
     failures,
     jobs,
-    models,
     photos,
     rankings,
     reconciling,
     scheduling,
     vectors,
 )
+from indexer.catalog.database import Catalog
 from indexer.catalog.failures import Failed
 from indexer.catalog.jobs import Claim, Urgency
+from indexer.catalog.models import owe_training_if_due
 from indexer.catalog.photos import StoredPhoto
-from indexer.library import Library
-from indexer.originals import find_original, is_there
+from indexer.photo_files import PhotoFiles, is_there
+from indexer.pipeline.loading import Models
 from indexer.reading.description import describe
 from indexer.reading.pixels import load_pixels
 from indexer.reading.records import Candidate, UnreadableFile
 from indexer.terminal import one_line
-from indexer.thumbnails import SHORTER_SIDE, reduced_jpeg, thumbnail_path
+from indexer.thumbnails import SHORTER_SIDE, reduced_jpeg
 from tagger.encoders.interface import Encoder
 
 PHOTOS_AT_ONCE = 48
@@ -41,12 +42,12 @@ _DECODERS = min(os.cpu_count() or 1, 4)
 log = logging.getLogger(__name__)
 
 
-def run(library: Library, claim: Claim) -> None:
-    encoder = library.models.encoder()
-    with library.catalog.reading() as connection:
+def run(claim: Claim, catalog: Catalog, models: Models, files: PhotoFiles) -> None:
+    encoder = models.encoder()
+    with catalog.reading() as connection:
         rows = photos.load(connection, claim.ids).values()
     with ThreadPoolExecutor(_DECODERS) as pool:
-        outcomes = list(pool.map(partial(_prepare, library, encoder), rows))
+        outcomes = list(pool.map(partial(_prepare, files, encoder), rows))
     failed = [each for each in outcomes if isinstance(each, Failed)]
     inputs = {
         row.id: each
@@ -56,9 +57,9 @@ def run(library: Library, claim: Claim) -> None:
     encoded = encoder.encode(list(inputs.values()))
     # An older library's photos were not looked at for this when they were added.
     older = [row for row in rows if row.id in inputs and claim.urgency is Urgency.UPKEEP]
-    damaged = {row.id: damage for row in older if (damage := _damage(library, row))}
+    damaged = {row.id: damage for row in older if (damage := _damage(files, row))}
 
-    with library.catalog.writing() as connection:
+    with catalog.writing() as connection:
         if facts.get(connection, "encoder")["name"] != encoder.name:
             jobs.release(connection, claim)
             return
@@ -76,14 +77,14 @@ def run(library: Library, claim: Claim) -> None:
         failures.record(connection, failed, dismissed)
         _update_standing(connection, current.keys(), failed, claim.urgency)
         scheduling.owe_ranking(connection, current, claim.urgency)
-        models.owe_training_if_due(connection, claim.urgency)
+        owe_training_if_due(connection, claim.urgency)
 
 
-def _prepare(library: Library, encoder: Encoder, photo: StoredPhoto) -> NDArray[Any] | Failed:
-    target = thumbnail_path(library.settings.library, photo.digest, "thumbnail")
+def _prepare(files: PhotoFiles, encoder: Encoder, photo: StoredPhoto) -> NDArray[Any] | Failed:
+    target = files.reduced(photo.digest, "thumbnail")
     # Whatever was saved over a photo must not come to stand for it.
-    found = find_original(library, photo, unchanged=photo.shared or target.exists())
-    path = found or library.locate(photo.path)
+    found = files.find_original(photo, unchanged=photo.shared or target.exists())
+    path = found or files.locate(photo.path)
     try:
         if not found and os.access(path, os.R_OK):
             raise UnreadableFile("the file has changed since it was added, so add it again")
@@ -96,8 +97,8 @@ def _prepare(library: Library, encoder: Encoder, photo: StoredPhoto) -> NDArray[
     return encoder.prepare(image)
 
 
-def _damage(library: Library, photo: StoredPhoto) -> str | None:
-    path = find_original(library, photo)
+def _damage(files: PhotoFiles, photo: StoredPhoto) -> str | None:
+    path = files.find_original(photo)
     try:
         return describe(Candidate(path)).damage if path else None
     except UnreadableFile:

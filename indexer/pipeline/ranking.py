@@ -1,21 +1,22 @@
 """The rank stage: AFSVM, refinement and personalization for whole batches."""
 
 from indexer.catalog import examples, jobs, photos, rankings, spellings
+from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Claim
-from indexer.library import Library
+from indexer.pipeline.loading import Models
 from tagger.pipeline import MAX_HISTORY
 
 PHOTOS_AT_ONCE = 400
 
 
-def run(library: Library, claim: Claim) -> None:
-    encoder, tagger = library.models.encoder(), library.models.tagger()
+def run(claim: Claim, catalog: Catalog, models: Models) -> None:
+    encoder, tagger = models.encoder(), models.tagger()
     if tagger is None:
-        with library.catalog.writing() as connection:
+        with catalog.writing() as connection:
             jobs.release(connection, claim)
         return
 
-    with library.catalog.reading() as connection:
+    with catalog.reading() as connection:
         ids = photos.listed_ids_in(connection, claim.ids)
         batches = examples.load(connection, encoder.name, ids, regions=True)
         owners = {photo.owner for photo in batches}
@@ -24,7 +25,7 @@ def run(library: Library, claim: Claim) -> None:
     packed = map(rankings.pack, tagger.rank(batches, histories, names) if batches else [])
     results = list(zip(batches, packed, strict=True))
 
-    with library.catalog.writing() as connection:
+    with catalog.writing() as connection:
         done = set(map(int, jobs.finish(connection, claim)))
         current = {photo.id: data for photo, data in results if photo.batch in done}
         rankings.store(connection, current, claim.urgency, inferred=True)

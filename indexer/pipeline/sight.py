@@ -9,51 +9,73 @@ from collections.abc import Collection
 from pathlib import Path
 
 from indexer.catalog import files, photos
+from indexer.catalog.database import Catalog
 from indexer.catalog.photos import StoredPhoto
-from indexer.library import Library
-from indexer.originals import find_original
+from indexer.photo_files import PhotoFiles
+from indexer.settings import Settings
 
 _WITNESSES = 16
 
 
-def blindness(library: Library) -> str | None:
-    """Why this process must do no work: it can read none of the latest uploads."""
-    if not library.settings.database_url:
-        return None  # The catalog lies in the folder, so this is the right one.
-    with library.catalog.reading() as connection:
-        latest = files.newest(connection, _WITNESSES, uploaded=True)
-    blind = latest and all(_obstacle(library, photo) for photo in latest)
-    return _explain(library, latest[0]) if blind else None
+class Sight:
+    def __init__(self, settings: Settings, catalog: Catalog, files: PhotoFiles) -> None:
+        self._settings, self._catalog, self._files = settings, catalog, files
 
+    def blindness(self) -> str | None:
+        """Why this process must do no work: it can read none of the latest uploads."""
+        if not self._settings.database_url:
+            return None  # The catalog lies in the folder, so this is the right one.
+        with self._catalog.reading() as connection:
+            latest = files.newest(connection, _WITNESSES, uploaded=True)
+        blind = latest and all(self._obstacle(photo) for photo in latest)
+        return self._explain(latest[0]) if blind else None
 
-def out_of_sight(library: Library, ids: Collection[int]) -> dict[int, str]:
-    """The photos that this worker cannot read but another may, each with the reason.
+    def out_of_sight(self, ids: Collection[int]) -> dict[int, str]:
+        """The photos that this worker cannot read but another may, each with the reason.
 
-    A file counts as lost if its folder has others, or if a later one of its kind can be read.
-    For a photo that was read once, and so keeps its tags, an earlier one is proof enough.
-    """
-    if not library.settings.broker_url:
-        return {}
-    with library.catalog.reading() as connection:
-        expected, encoded = files.among(connection, ids), photos.encoded_among(connection, ids)
-    doubtful = [
-        each for each in expected if _obstacle(library, each) and not _left_its_folder(each.path)
-    ]
-    kinds = {photo.path.is_absolute() for photo in doubtful}
-    seen = {in_folder: _last_seen(library, uploaded=not in_folder) for in_folder in kinds}
-    return {
-        photo.id: _explain(library, photo)
-        for photo in doubtful
-        if seen[photo.path.is_absolute()] < (1 if photo.id in encoded else photo.id)
-    }
+        A file counts as lost if its folder has others, or if a later one of its kind can be read.
+        For a photo that was read once, and so keeps its tags, an earlier one is proof enough.
+        """
+        if not self._settings.broker_url:
+            return {}
+        with self._catalog.reading() as connection:
+            expected, encoded = files.among(connection, ids), photos.encoded_among(connection, ids)
+        doubtful = [
+            each for each in expected if self._obstacle(each) and not _left_its_folder(each.path)
+        ]
+        kinds = {photo.path.is_absolute() for photo in doubtful}
+        seen = {in_folder: self._last_seen(uploaded=not in_folder) for in_folder in kinds}
+        return {
+            photo.id: self._explain(photo)
+            for photo in doubtful
+            if seen[photo.path.is_absolute()] < (1 if photo.id in encoded else photo.id)
+        }
 
+    def _last_seen(self, *, uploaded: bool) -> int:
+        """The id of the latest witness that can be read, or 0."""
+        with self._catalog.reading() as connection:
+            witnesses = files.newest(connection, _WITNESSES, uploaded=uploaded)
+            witnesses += [] if uploaded else files.oldest_in_folders(connection, _WITNESSES)
+        return next((photo.id for photo in witnesses if not self._obstacle(photo)), 0)
 
-def _last_seen(library: Library, *, uploaded: bool) -> int:
-    """The id of the latest witness that can be read, or 0."""
-    with library.catalog.reading() as connection:
-        witnesses = files.newest(connection, _WITNESSES, uploaded=uploaded)
-        witnesses += [] if uploaded else files.oldest_in_folders(connection, _WITNESSES)
-    return next((photo.id for photo in witnesses if not _obstacle(library, photo)), 0)
+    def _obstacle(self, photo: StoredPhoto) -> str | None:
+        try:
+            (self._files.find_original(photo) or self._files.locate(photo.path)).open("rb").close()
+        except OSError as error:
+            return error.strerror
+        return None
+
+    def _explain(self, photo: StoredPhoto) -> str:
+        remedy = (
+            "Give every process the same path to the photos, and the right to read them."
+            if photo.path.is_absolute()
+            else "TAGRANK_LIBRARY must be the same folder for every process, and open to each."
+        )
+        return (
+            f"A process on {socket.gethostname()} cannot see the library's files, such as "
+            f"{self._files.locate(photo.path)}: {self._obstacle(photo)}. {remedy} "
+            "If the files are gone for good, move their photos to the trash."
+        )
 
 
 def _left_its_folder(path: Path) -> bool:
@@ -61,24 +83,3 @@ def _left_its_folder(path: Path) -> bool:
         return path.is_absolute() and not path.exists() and any(path.parent.iterdir())
     except OSError:
         return False
-
-
-def _obstacle(library: Library, photo: StoredPhoto) -> str | None:
-    try:
-        (find_original(library, photo) or library.locate(photo.path)).open("rb").close()
-    except OSError as error:
-        return error.strerror
-    return None
-
-
-def _explain(library: Library, photo: StoredPhoto) -> str:
-    remedy = (
-        "Give every process the same path to the photos, and the right to read them."
-        if photo.path.is_absolute()
-        else "TAGRANK_LIBRARY must be the same folder for every process, and open to each."
-    )
-    return (
-        f"A process on {socket.gethostname()} cannot see the library's files, such as "
-        f"{library.locate(photo.path)}: {_obstacle(library, photo)}. {remedy} "
-        "If the files are gone for good, move their photos to the trash."
-    )

@@ -19,7 +19,6 @@ from joblib import cpu_count
 from indexer.errors import Refused, Unavailable
 from indexer.library import Library
 from indexer.pipeline.broker import TASK, Broker
-from indexer.pipeline.sight import blindness
 from indexer.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ def run_worker(settings: Settings, concurrency: int, set_up_logging: Callable[[]
     settings = replace(settings, threads=settings.threads or max(cpu_count() // concurrency, 1))
     with Library(settings) as library:
         library.models.choose_encoder()
-        if problem := blindness(library):
+        if problem := library.sight.blindness():
             # It stays, since the files may be mounted later, and so that `doctor` hears of it.
             log.warning("This worker refuses to work for now. %s", problem)
     broker = Broker(url, library.id)
@@ -75,7 +74,7 @@ def _work() -> None:
         return
     while worker.step_or_warn():
         if time.monotonic() > deadline:
-            library.wake()
+            library.workers.wake()
             return
 
 

@@ -5,6 +5,7 @@ again afterwards, at leisure.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,10 +20,12 @@ from indexer.catalog import (
     spellings,
     statements,
 )
+from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Claim, Urgency
-from indexer.library import Library
+from indexer.catalog.neighbours import Neighbours
+from indexer.pipeline.loading import Models
 from indexer.query.tree import And, Owner, any_twin
-from indexer.search.interface import SearchRequest
+from indexer.search.interface import SearchEngine, SearchRequest
 from tagger.pipeline import MAX_HISTORY, Tagger
 from tagger.ranking import RankedTag, Ranking
 from tagger.words.vocabulary import twins
@@ -35,15 +38,41 @@ _LATEST_EXAMPLES = 16
 _NOTICEABLE = 0.15
 
 
-def run(library: Library, claim: Claim) -> None:
+@dataclass(frozen=True)
+class _Reach:
+    """Finds the photos that a lesson looks at, `most` of them at most."""
+
+    engine: SearchEngine
+    neighbours: Neighbours
+    encoder: str
+    most: int
+
+    def of(self, connection: Connection, owner: str, key: str) -> set[int]:
+        """All the owner's, or else those like the latest examples, and those with the tag."""
+        if len(ids := photos.listed_ids_of(connection, owner, self.most + 1)) <= self.most:
+            return ids
+        half = self.most // 2
+        request = SearchRequest(And((any_twin(key), Owner(owner))), viewer=owner, limit=half)
+        ids = {hit.id for hit in self.engine.search(request).hits}
+        taught = statements.latest_photos(connection, owner, key, _LATEST_EXAMPLES)
+        if found := examples.load(connection, self.encoder, taught):
+            vectors = np.stack([photo.features for photo in found])
+            ids.update(self.neighbours.owned_by(owner, vectors, half))
+        return photos.listed_ids_among(connection, owner, ids)
+
+
+def run(
+    claim: Claim, catalog: Catalog, models: Models, engine: SearchEngine, neighbours: Neighbours
+) -> None:
     """The claim holds lessons of one owner."""
     claimed = list(map(lessons.from_subject, claim.revisions))
     [owner] = {lesson.owner for lesson in claimed}
     keys = [lesson.key for lesson in claimed]
-    tagger = library.models.tagger()
-    moves = _moves(library, tagger, owner, keys, _REACH[claim.urgency]) if tagger else []
+    reach = _Reach(engine, neighbours, models.encoder().name, _REACH[claim.urgency])
+    tagger = models.tagger()
+    moves = _moves(catalog, tagger, owner, keys, reach) if tagger else []
 
-    with library.catalog.writing() as connection:
+    with catalog.writing() as connection:
         current = {lessons.from_subject(subject).key for subject in jobs.finish(connection, claim)}
         moves = [(id, tag) for id, tag in moves if tag.key in current]
         # Read again, since other tags of these photos may have changed meanwhile.
@@ -56,14 +85,14 @@ def run(library: Library, claim: Claim) -> None:
 
 
 def _moves(
-    library: Library, tagger: Tagger, owner: str, keys: Sequence[str], reach: int
+    catalog: Catalog, tagger: Tagger, owner: str, keys: Sequence[str], reach: _Reach
 ) -> list[tuple[int, RankedTag]]:
     """Each tag with its new confidence, for each photo where that changed noticeably."""
-    encoder = library.models.encoder().name
-    with library.catalog.reading() as connection:
+    encoder = reach.encoder
+    with catalog.reading() as connection:
         history = examples.histories(connection, encoder, [owner], MAX_HISTORY)[owner]
         names = spellings.of_any_owner(connection, [owner])
-        reached = {key: _within(library, connection, owner, key, reach) for key in keys}
+        reached = {key: reach.of(connection, owner, key) for key in keys}
         within = examples.load(connection, encoder, set().union(*reached.values()), regions=True)
         stored = rankings.load(connection, [photo.id for photo in within])
     moves = []
@@ -75,19 +104,6 @@ def _moves(
             if undecided and _noticeable(stored[photo.id], tag):
                 moves.append((photo.id, tag))
     return moves
-
-
-def _within(library: Library, connection: Connection, owner: str, key: str, most: int) -> set[int]:
-    """All the owner's photos, or else those like the latest examples, and those with the tag."""
-    if len(ids := photos.listed_ids_of(connection, owner, most + 1)) <= most:
-        return ids
-    request = SearchRequest(And((any_twin(key), Owner(owner))), viewer=owner, limit=most // 2)
-    ids = {hit.id for hit in library.engine.search(request).hits}
-    taught = statements.latest_photos(connection, owner, key, _LATEST_EXAMPLES)
-    if found := examples.load(connection, library.models.encoder().name, taught):
-        vectors = np.stack([photo.features for photo in found])
-        ids.update(library.neighbours.owned_by(owner, vectors, most // 2))
-    return photos.listed_ids_among(connection, owner, ids)
 
 
 def _noticeable(ranking: Ranking, tag: RankedTag) -> bool:

@@ -26,8 +26,8 @@ def finish_work(
     least: Urgency = Urgency.UPKEEP,
 ) -> None:
     """Without a broker, do the work owed, down to `least`. With one, wait for `batch_ids`."""
-    if library.broker:
-        library.wake()
+    if library.workers.broker:
+        library.workers.wake()
         _wait_for_workers(library, batch_ids, least, report)
     elif _owed(library, None, least):
         _work(library, least, report)

@@ -3,37 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from indexer.catalog import facts, failures, jobs
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.pipeline import editing, encoding, indexing, ranking, sight, teaching, training
+from indexer.pipeline import stages
 from tagger.encoders.interface import EncoderError
 
-
-def _encode_what_is_in_sight(library: Library, claim: Claim) -> None:
-    hidden = sight.out_of_sight(library, claim.ids)
-    if reasons := {str(id): failures.printable(reason) for id, reason in hidden.items()}:
-        with library.catalog.writing() as connection:
-            claim = jobs.put_back(connection, claim, reasons)
-        if not claim.revisions:
-            raise Unavailable(min(reasons.values()))
-    encoding.run(library, claim)
-
-
-# What runs each stage, and for how many photos or lessons at once.
-_STAGES: dict[Stage, tuple[Callable[[Library, Claim], None], int]] = {
-    Stage.ENCODE: (_encode_what_is_in_sight, encoding.PHOTOS_AT_ONCE),
-    Stage.TRAIN: (training.run, 1),
-    Stage.RANK: (ranking.run, ranking.PHOTOS_AT_ONCE),
-    Stage.TEACH: (teaching.run, teaching.LESSONS_AT_ONCE),
-    Stage.INDEX: (indexing.run, indexing.PHOTOS_AT_ONCE),
-    Stage.REINDEX: (indexing.run_rebuild, 1),
-    Stage.EDIT: (editing.run, 1),
-}
 _PAUSE_SECONDS = 3.0
 # Looking for uploads reads through a library that has none, so it is not done for every step.
 _SIGHT_SECONDS = 60.0
@@ -81,7 +60,7 @@ class Worker:
             return False
         stage, urgency = choice
         with self._library.catalog.writing() as connection:
-            claim = jobs.claim(connection, stage, urgency, _STAGES[stage][1])
+            claim = jobs.claim(connection, stage, urgency, stages.AT_ONCE[stage])
         if claim:
             started = time.monotonic()
             self._run(claim)
@@ -118,7 +97,7 @@ class Worker:
         try:
             with self._renewing(claim):
                 self._require_sight()
-                _STAGES[claim.stage][0](self._library, claim)
+                stages.run(self._library, claim)
         except (Unavailable, EncoderError, OSError) as error:
             self._paused_until[claim.stage, claim.urgency] = time.monotonic() + _PAUSE_SECONDS
             with suppress(Unavailable), catalog.writing() as connection:
@@ -135,7 +114,7 @@ class Worker:
 
     def _require_sight(self) -> None:
         if time.monotonic() > self._sighted_until:
-            if problem := sight.blindness(self._library):
+            if problem := self._library.sight.blindness():
                 raise Unavailable(problem)
             self._sighted_until = time.monotonic() + _SIGHT_SECONDS
 

@@ -33,7 +33,7 @@ def serve(folders: tuple[Path, ...], host: str, port: int, owner: str | None) ->
         library = stack.enter_context(open_library())
         library.models.choose_encoder()
         server = stack.enter_context(listening(library, host, port))
-        if not library.broker:
+        if not library.workers.broker:
             stack.enter_context(working(library))
         if folders:
             stack.enter_context(watching(library, folders, owner))

@@ -47,11 +47,9 @@ def status(retry: bool, dismiss: bool) -> None:
 @click.command()
 def reindex() -> None:
     """Rebuild the search index, and the features too if the encoder changed."""
-    from indexer.pipeline.indexing import rebuild
-
     with open_library() as library:
         library.models.choose_encoder()
-        rebuild(library)
+        library.index.rebuild()
         finish_with_progress(library)
     click.echo("The search index is up to date.", err=True)
 
@@ -74,8 +72,8 @@ def restore(folder: Path) -> None:
 
     with open_library() as library:
         copied = backups.restore(library, folder)
-        if library.broker:
-            library.wake()
+        if library.workers.broker:
+            library.workers.wake()
         else:
             finish_with_progress(library)
     _report("Restored", copied)
@@ -105,11 +103,10 @@ def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]
     from indexer.access.monitoring import Monitor
     from indexer.operations.health import compare_index, missing_files
     from indexer.operations.services import check_services
-    from indexer.pipeline.sight import blindness
 
     services = check_services(library)
     if not (services["folder"] or services["catalog"]):
-        services["folder"] = blindness(library)
+        services["folder"] = library.sight.blindness()
     yield from services.items()
     if quick:
         return

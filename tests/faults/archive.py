@@ -12,7 +12,6 @@ from indexer.catalog.batches import Origin
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.intake.arrivals import Arrival
 from indexer.intake.registering import Registrar
-from indexer.pipeline.indexing import rebuild
 from indexer.reading.records import Description, Keyword
 from tests.faults.client import insist
 
@@ -27,9 +26,11 @@ class Archive:
         self.names, self.undoable, self.renames = ["name 0"], [], 0
         for ids in chunked(range(1, size + 1), 500):
             with library.catalog.writing() as connection:
-                Registrar(library, connection, Urgency.IMPORT).register(list(map(_arrival, ids)))
+                hours = library.settings.batch_hours
+                registrar = Registrar(connection, library.files, hours, Urgency.IMPORT)
+                registrar.register(list(map(_arrival, ids)))
                 jobs.finish(connection, jobs.claim(connection, Stage.ENCODE, Urgency.IMPORT, 500))
-        rebuild(library)
+        library.index.rebuild()
 
     @contextmanager
     def killed_in_an_edit(self, port, chance, kills):

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from indexer.access.editing import Editor
 from indexer.intake import adding
 from indexer.library import Library
+from indexer.pipeline.waking import Workers
 from indexer.settings import Settings
 from tagrank._cli import main
 from tests.conftest import environment
@@ -88,7 +89,7 @@ def test_add_goes_on_after_ctrl_c(tagrank, folder, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(adding, "_FILES_AT_ONCE", 1)
-        patch.setattr(Library, "wake", interrupt)
+        patch.setattr(Workers, "wake", interrupt)
         assert "Stopped" in tagrank("add", folder, status=130).stderr
     assert "1 added, 1 unchanged" in tagrank("add", folder).stderr
     assert "Work owed" not in tagrank("status").stdout

@@ -113,7 +113,7 @@ def ana(app, library, users):
     Editor(library, "ana").trash([3])
     add(library, owner="ben", tags=["cat"])
     with library.catalog.writing() as connection:
-        failed = failures.Failed("ana", library.locate("secret-4.jpg"), "it is damaged")
+        failed = failures.Failed("ana", library.files.locate("secret-4.jpg"), "it is damaged")
         failures.record(connection, [failed])
     finish_work(library)
     return with_token(app, library, "ana")

@@ -40,7 +40,7 @@ def step(library):
     with library.catalog.writing() as connection:
         claim = jobs.claim(connection, Stage.EDIT, Urgency.WAITED_FOR, 1)
     if claim:
-        stage.run(library, claim)
+        stage.run(claim, library.catalog, library.files, library.index)
     return claim
 
 
@@ -92,7 +92,7 @@ def test_a_short_edit_is_done_when_it_is_answered(library):
 def test_a_short_edit_whose_request_dies_is_finished_by_a_worker(library, monkeypatch):
     ids = dogs(library, count=3)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(editing, "show_now", lambda *_: sys.exit())
+        patch.setattr(library.index, "show_now", lambda *_: sys.exit())
         Editor(library, None).tag(ids, add=["Rex"], remove=["Rx"])
     assert tags(library, ids) == ["Rx", "Rex", "Rex"]
     finish_edits(library)
@@ -190,7 +190,7 @@ def test_emptying_the_trash_goes_on_after_a_failure_between_files_and_catalog(li
         raise Unavailable
 
     with monkeypatch.context() as patch, pytest.raises(Unavailable):
-        patch.setattr(stage, "thumbnail_path", fail)
+        patch.setattr(library.files, "reduced", fail)
         Worker(library).step()
     assert sum(path.exists() for path in paths) == 4
     finish_edits(library)

@@ -1,6 +1,5 @@
 from indexer.operations.health import compare_index, missing_files
 from indexer.operations.services import check_services
-from indexer.pipeline.indexing import rebuild
 from indexer.pipeline.waiting import finish_work
 from indexer.search.interface import Removal
 from tests.scenes import add, found, save, upload
@@ -13,7 +12,7 @@ def test_an_index_that_lost_a_photo_is_noticed_and_mended(either_library):
     assert compare_index(library) == set()
     library.engine.write([Removal(lost, dict(library.engine.versions())[lost] + 1)])
     assert compare_index(library) == {lost}
-    rebuild(library)
+    library.index.rebuild()
     assert compare_index(library) == set()
     assert found(library) == ["cat0.jpg", "dog0.jpg"]
 

@@ -76,5 +76,5 @@ def test_messages_do_not_pile_up_while_no_worker_runs(site_settings, monkeypatch
     monkeypatch.setattr("indexer.pipeline.broker.MAX_MESSAGES", 3)
     with Library(site_settings) as library, Redis.from_url(site_settings.broker_url) as redis:
         for _ in range(5):
-            library.wake()
+            library.workers.wake()
         assert redis.llen(f"tagrank-{library.id}") == 3

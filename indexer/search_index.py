@@ -1,0 +1,106 @@
+"""Keeps a library's search engine in line with its catalog."""
+
+import logging
+from collections.abc import Collection, Iterator
+
+from indexer.catalog import Connection, facts, jobs, photos, rankings, words
+from indexer.catalog.database import Catalog
+from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.errors import Unavailable
+from indexer.pipeline.waking import Workers
+from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
+from indexer.search.stand_in import StandIn
+
+PHOTOS_AT_ONCE = 1000
+_REBUILT_ON_THE_SPOT = 2000
+
+log = logging.getLogger(__name__)
+
+
+class SearchIndex:
+    def __init__(
+        self, catalog: Catalog, engine: SearchEngine, place: str, workers: Workers
+    ) -> None:
+        """`place` names where the settings put the index."""
+        self._catalog, self._engine, self._place, self._workers = catalog, engine, place, workers
+
+    def require(self) -> None:
+        """An index that was left behind by a change of settings is as good as missing."""
+        if not self._was_filled_here():
+            raise IndexMissing
+
+    def is_ready(self) -> bool:
+        return self._was_filled_here() and self._engine.ready()
+
+    def update(self, ids: Collection[int]) -> None:
+        with self._catalog.reading() as connection:
+            changes = _read_changes(connection, ids)
+        self._engine.write(changes)
+
+    def show_now(self, ids: Collection[int]) -> None:
+        """Let a person see their own change at once. The jobs stay owed, in case this fails."""
+        try:
+            self.update(list(ids)[:PHOTOS_AT_ONCE])
+        except Unavailable as error:
+            log.debug("The index will catch up later: %s", error)
+        self._workers.wake()
+
+    def rebuild(self) -> None:
+        self._engine.rebuild(self._read_all)
+        with self._catalog.writing() as connection:
+            facts.put(connection, "index", self._place)
+
+    def mend(self) -> SearchEngine:
+        """Rebuild a missing index for a search. That of a large library is left to its workers."""
+        with self._catalog.reading() as connection:
+            large = photos.are_more_than(connection, _REBUILT_ON_THE_SPOT)
+        if not (large and self._workers.exist()):
+            self.rebuild()
+            return self._engine
+        with self._catalog.writing() as connection:
+            jobs.owe(connection, Stage.REINDEX, [Owed()], Urgency.WAITED_FOR)
+        self._workers.wake()
+        raise Unavailable("The search index is being rebuilt. Try again in a while.")
+
+    def fill(self, stand_in: StandIn) -> SearchEngine:
+        with self._catalog.reading() as connection:
+            version = facts.latest_version(connection)
+        return stand_in.at(version, self._read_all)
+
+    def _read_all(self) -> Iterator[Change]:
+        """In short transactions, since a long one would keep the database from tidying up."""
+        last = 0
+        while True:
+            with self._catalog.reading() as connection:
+                ids = photos.ids_after(connection, last, PHOTOS_AT_ONCE)
+                changes = _read_changes(connection, ids)
+            if not ids:
+                return
+            yield from changes
+            last = ids[-1]
+
+    def _was_filled_here(self) -> bool:
+        with self._catalog.reading() as connection:
+            return facts.get(connection, "index") == self._place
+
+
+def _read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
+    rows = [row for row in photos.load(connection, ids).values() if row.standing == "listed"]
+    lists = rankings.load(connection, [row.id for row in rows])
+    shared = {row.id: lists[row.id] for row in rows if row.shared and row.id in lists}
+    private = words.private_tags(connection, shared)
+    documents = [
+        Document(
+            row.id,
+            row.version,
+            row.owner,
+            row.batch_id,
+            row.shared,
+            row.taken,
+            lists.get(row.id, rankings.EMPTY),
+            private.get(row.id, frozenset()),
+        )
+        for row in rows
+    ]
+    now = facts.latest_version(connection)
+    return [*documents, *(Removal(id, now) for id in set(ids) - {row.id for row in rows})]
