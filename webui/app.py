@@ -46,7 +46,7 @@ def create_app(
 class _IdConverter(IntegerConverter):
     """A number too large for the catalog names nothing."""
 
-    regex = "[0-9]{1,10}"
+    regex = f"[0-9]{{1,{len(str(MAX_ID))}}}"
 
     def __init__(self, url_map: Map) -> None:
         super().__init__(url_map, min=1, max=MAX_ID)

@@ -100,10 +100,9 @@ class Browser(Viewing):
 
     def batch(self, id: int, *, even_if_empty: bool = False) -> Batch:
         with self.catalog.reading() as connection:
-            if found := visible.find_batch(
-                connection, self.viewer, id, even_if_empty=even_if_empty
-            ):
-                return self._batch(found)
+            found = visible.find_batch(connection, self.viewer, id, even_if_empty=even_if_empty)
+        if found:
+            return self._batch(found)
         raise NotFound(f"There is no batch {id}.")
 
     def batches(self, limit: int = 20, before: int | None = None) -> list[Batch]:

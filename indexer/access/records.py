@@ -9,7 +9,8 @@ from typing import Literal
 from indexer.catalog.progress import State as State
 from tagger.ranking import Source
 
-MAX_ID = 2**31 - 1
+# Ids are stored in 64 bits, but pages and many readers of JSON round any number above this.
+MAX_ID = 2**53 - 1
 
 Sort = Literal["relevance", "confidence", "date"]
 

@@ -23,6 +23,9 @@ from sqlalchemy import (
     false,
 )
 
+# SQLite's INTEGER has 64 bits, and is the only type that it counts up by itself.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
 
 class FilePath(TypeDecorator[Path]):
     """Stored as bytes, since a file's name need not be valid text."""
@@ -39,7 +42,7 @@ class FilePath(TypeDecorator[Path]):
 
 def _photo_id(*, primary_key: bool = True) -> Column[int]:
     target = ForeignKey("photos.id", ondelete="CASCADE")
-    return Column("photo_id", Integer, target, primary_key=primary_key, index=not primary_key)
+    return Column("photo_id", Id, target, primary_key=primary_key, index=not primary_key)
 
 
 metadata = MetaData(
@@ -70,7 +73,7 @@ owners = Table(
 batches = Table(
     "batches",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("owner", Text, nullable=False),
     # The period, folder or upload that its photos have in common.
     Column("origin", Text, nullable=False),
@@ -82,7 +85,7 @@ batches = Table(
 photos = Table(
     "photos",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("owner", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("batch_id", ForeignKey("batches.id"), nullable=False, index=True),
@@ -102,7 +105,7 @@ photos = Table(
     # What is wrong with a file that could be read only in part.
     Column("damage", Text, index=True),
     # The batch in which it lay when its owner shared it, or null if it is private.
-    Column("shared_in", Integer, index=True),
+    Column("shared_in", Id, index=True),
     UniqueConstraint("owner", "digest"),
     Index(None, "owner", "standing"),
     Index(None, "owner", "said"),
@@ -175,11 +178,11 @@ shared_words = Table(
 edits = Table(
     "edits",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("editor", Text),
     Column("made", Double, nullable=False, index=True),
     Column("action", JSON),
-    Column("undone_by", Integer),
+    Column("undone_by", Id),
     sqlite_autoincrement=True,
 )
 
@@ -187,8 +190,8 @@ edits = Table(
 backlog = Table(
     "backlog",
     metadata,
-    Column("edit_id", Integer, primary_key=True),
-    Column("photo_id", Integer, primary_key=True, index=True),
+    Column("edit_id", Id, primary_key=True),
+    Column("photo_id", Id, primary_key=True, index=True),
 )
 
 # What each edit did to each photo, for undo: [key, verdict before, verdict after] for each tag.
@@ -225,7 +228,7 @@ jobs = Table(
     Column("stage", Text, primary_key=True),
     Column("subject", Text, primary_key=True),
     Column("owner", Text),
-    Column("batch_id", Integer),
+    Column("batch_id", Id),
     Column("urgency", Integer, nullable=False),
     Column("position", BigInteger, nullable=False),
     # Rises each time the job is owed again, which makes a result under way stale.
@@ -241,7 +244,7 @@ jobs = Table(
 failures = Table(
     "failures",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("owner", Text, nullable=False),
     Column("path", FilePath, nullable=False, index=True),
     _photo_id(primary_key=False),
@@ -277,7 +280,7 @@ users = Table(
 tokens = Table(
     "tokens",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("user_name", ForeignKey("users.name", ondelete="CASCADE"), nullable=False, index=True),
     # "session" for a browser, "api" for a program.
     Column("kind", Text, nullable=False),
@@ -291,7 +294,7 @@ tokens = Table(
 login_attempts = Table(
     "login_attempts",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Id, primary_key=True),
     Column("subject", Text, nullable=False, index=True),
     Column("at", Double, nullable=False, index=True),
     sqlite_autoincrement=True,

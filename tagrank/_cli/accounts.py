@@ -108,7 +108,7 @@ def list_tokens(name: str) -> None:
 
 @token.command("revoke")
 @click.argument("name", metavar="USER")
-@click.argument("token_id", metavar="ID", type=click.IntRange(1, 2**31 - 1))
+@click.argument("token_id", metavar="ID", type=click.IntRange(1, 2**63 - 1))
 def revoke_token(name: str, token_id: int) -> None:
     """Revoke a token, at once."""
     with _accounts() as accounts:

@@ -108,7 +108,8 @@ def test_a_malformed_query_is_pointed_at(client):
     [
         ("GET", "nothing", None, 404, "not found"),
         ("GET", "photos/7", None, 404, "no photo 7"),
-        ("GET", "photos/9999999999", None, 404, "not found"),
+        ("GET", "photos/9999999999", None, 404, "no photo 9999999999"),
+        ("GET", f"photos/{2**53}", None, 404, "not found"),
         ("PUT", "search", None, 405, "not allowed"),
         ("GET", "search?limit=0", None, 400, "limit:"),
         ("GET", "search?cursor=nonsense", None, 400, "cursor"),

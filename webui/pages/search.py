@@ -52,9 +52,9 @@ def _heading(q: str, possible: bool, found: Results) -> dict[str, Any]:
 def _named(q: str) -> dict[str, Any]:
     """The batch or the photo that the whole query is about, if it is."""
     try:
-        if named := re.fullmatch("batch:([0-9]{1,9})", q):
+        if named := re.fullmatch("batch:([0-9]{1,18})", q):
             return {"batch": browser().batch(int(named[1]))}
-        if named := re.fullmatch("similar:([0-9]{1,9})", q):
+        if named := re.fullmatch("similar:([0-9]{1,18})", q):
             return {"model": browser().photo(int(named[1])).photo}
     except NotFound:
         pass

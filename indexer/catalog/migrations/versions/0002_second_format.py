@@ -12,8 +12,25 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+_ID_COLUMNS = {
+    "batches": ["id"],
+    "photos": ["id", "batch_id"],
+    "sources": ["photo_id"],
+    "corrections": ["photo_id"],
+    "statements": ["photo_id"],
+    "features": ["photo_id"],
+    "rankings": ["photo_id"],
+    "failures": ["id", "photo_id"],
+    "jobs": ["batch_id"],
+    "edits": ["id"],
+    "tokens": ["id"],
+    "login_attempts": ["id"],
+}
+
 
 def upgrade() -> None:
+    _widen_ids()
     op.add_column("features", sa.Column("regions", sa.LargeBinary()))
     op.add_column("photos", sa.Column("damage", sa.Text()))
     op.create_index("photos_by_damage", "photos", ["damage"])
@@ -34,8 +51,22 @@ def upgrade() -> None:
     _owe_regions()
 
 
+def _widen_ids() -> None:
+    """SQLite's have had 64 bits all along."""
+    connection = op.get_bind()
+    if connection.dialect.name != "postgresql":
+        return
+    for table, columns in _ID_COLUMNS.items():
+        # One statement for each table, since each writes the whole table anew.
+        changes = ", ".join(f"ALTER COLUMN {column} TYPE bigint" for column in columns)
+        op.execute(f"ALTER TABLE {table} {changes}")
+        if "id" in columns:
+            sequence = connection.scalar(sa.select(sa.func.pg_get_serial_sequence(table, "id")))
+            op.execute(f"ALTER SEQUENCE {sequence} AS bigint")
+
+
 def _move_consent_to_photos() -> None:
-    op.add_column("photos", sa.Column("shared_in", sa.Integer()))
+    op.add_column("photos", sa.Column("shared_in", _ID))
     op.add_column("sources", sa.Column("shared", sa.Boolean()))
     op.execute("""
         UPDATE photos SET shared_in = batch_id
@@ -80,18 +111,18 @@ def _keep_receipts() -> None:
 
 def _keep_edits_by_photo() -> None:
     op.add_column("edits", sa.Column("action", sa.JSON()))
-    op.add_column("edits", sa.Column("undone_by", sa.Integer()))
+    op.add_column("edits", sa.Column("undone_by", _ID))
     op.create_table(
         "backlog",
-        sa.Column("edit_id", sa.Integer(), nullable=False),
-        sa.Column("photo_id", sa.Integer(), nullable=False),
+        sa.Column("edit_id", _ID, nullable=False),
+        sa.Column("photo_id", _ID, nullable=False),
         sa.PrimaryKeyConstraint("edit_id", "photo_id", name="backlog_key"),
     )
     op.create_index("backlog_by_photo_id", "backlog", ["photo_id"])
     replacements = op.create_table(
         "replacements",
-        sa.Column("edit_id", sa.Integer(), nullable=False),
-        sa.Column("photo_id", sa.Integer(), nullable=False),
+        sa.Column("edit_id", _ID, nullable=False),
+        sa.Column("photo_id", _ID, nullable=False),
         sa.Column("verdicts", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("edit_id", "photo_id", name="replacements_key"),
         sa.ForeignKeyConstraint(
