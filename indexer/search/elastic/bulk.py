@@ -8,7 +8,7 @@ from indexer.search.elastic.documents import source
 from indexer.search.elastic.server import WRITE_SECONDS, Server, failure
 from indexer.search.interface import Change, IndexMissing, SearchUnavailable
 
-# About 3 MB with lists of 100 tags, and far below the servers' 100 MB with the longest.
+# About 4 MB with lists of 128 tags, and far below the servers' 100 MB with the longest.
 CHUNK = 500
 _PAUSES = (0, 0.1, 0.5, 2)
 _NOT_NEWER = 409
