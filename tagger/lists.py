@@ -8,13 +8,12 @@ import numpy as np
 from tagger.arrays import Floats, Integers
 from tagger.batch.graphs import batch_lexicons
 from tagger.photos import Photo
-from tagger.ranking import CONFIDENT, MAX_TAGS, Ranking, priority
+from tagger.ranking import CONFIDENT, MAX_TAGS, NEGLIGIBLE, Ranking, priority
 from tagger.scores import Columns, Scores
 
 DEPTH = 128
 # The length of each stage's own list.
 LEADING = 12
-_NEGLIGIBLE = 1e-3
 # So that an owner's many unlikely words do not crowd out those that they never type.
 _LEAST_INTEREST = 0.03
 
@@ -42,7 +41,7 @@ def to_lists(
         order = priority(confidence, interest[row])
         # What is likely stays on the list, however little its owner cares for the word.
         claims = confidence * (interest[row] + _LEAST_INTEREST) + (confidence >= CONFIDENT)
-        claims[confidence <= _NEGLIGIBLE] = claims[typed] = 0
+        claims[confidence < NEGLIGIBLE] = claims[typed] = 0
         inferred = _best(claims, max(DEPTH - len(typed), DEPTH // 4))
         listed = np.concatenate([typed, inferred])[:MAX_TAGS]
         listed = listed[np.argsort(-order[listed], kind="stable")]

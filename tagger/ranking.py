@@ -13,6 +13,8 @@ Numbers = TypeVar("Numbers", float, Any)
 CONFIDENT = 0.7
 # A phrase is a possible match from this confidence on.
 POSSIBLE = 0.02
+# Below this, a tag is on no list.
+NEGLIGIBLE = 1e-3
 # Both search engines hold 256 − τ + 1/n exactly up to this depth.
 MAX_TAGS = 255
 
@@ -60,6 +62,8 @@ class Ranking:
         if before.source == "owner":
             return self
         others = [other for other in self.tags if other.key not in twins(tag.key)]
+        if tag.confidence < NEGLIGIBLE:
+            return replace(self, tags=others)
         return replace(self, tags=_placed(tag._replace(interest=before.interest), others))
 
     def corrected(self, typed: Sequence[str], removed: Set[str]) -> Self:

@@ -1,5 +1,6 @@
 """The photos that show a phrase, or look like another photo, among those that a viewer may see."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -12,31 +13,36 @@ from indexer.access.viewing import Viewing
 from indexer.catalog import examples, facts
 from indexer.errors import Unavailable
 from indexer.query.syntax import MAX_MODEL_PHOTOS
-from tagger.arrays import Floats
+from tagger.arrays import Booleans, Floats
 from tagger.encoders.interface import EncoderError
 from tagger.photos import Photo
 from tagger.ranking import CONFIDENT, POSSIBLE
+from tagger.words.normal_forms import normal_form
+from tagger.words.restraint import is_sensitive
 from tagger.words.vocabulary import twins
 
 if TYPE_CHECKING:
     from tagger.pipeline import Tagger
 
 _MOST_SIMILAR = 500
+_WORD = re.compile(r"\w+")
 # A phrase judges so many photos at a time, and stops once fewer than this share of them match.
 _AT_ONCE, _WORTH_GOING_ON = 1000, 0.01
 
 
 class Likeness(Viewing):
     def showing(self, phrase: str, *, possible: bool) -> Mapping[int, float]:
+        if is_sensitive(normal_form(phrase)):
+            return {}
         photos, confidences = self._judge(phrase, (), MAX_MODEL_PHOTOS, _least(possible))
-        return _cut_off(photos, confidences, possible)
+        return _cut_off(photos, confidences * _not_rejected(photos, phrase), possible)
 
     def showing_together(self, keys: Sequence[str]) -> Mapping[int, float]:
-        """The photos that show these built-in words as one phrase, unless one was removed."""
+        """The photos that show these built-in words as one phrase."""
+        if is_sensitive(phrase := " ".join(keys)):
+            return {}
         photos, confidences = self._judge("", keys, _AT_ONCE, CONFIDENT)
-        wrong = {twin for key in keys for twin in twins(key)}
-        allowed = np.array([photo.removed.isdisjoint(wrong) for photo in photos])
-        return _cut_off(photos, confidences * allowed, possible=False)
+        return _cut_off(photos, confidences * _not_rejected(photos, phrase), possible=False)
 
     def similar(self, photo_id: int, *, possible: bool) -> Mapping[int, float]:
         admission.enter(admission.MODELS)
@@ -97,6 +103,17 @@ class Likeness(Viewing):
 
     def _nearest(self, vectors: Sequence[Floats], most: int) -> Mapping[int, float]:
         return self.library.neighbours.seen_by(self.viewer, np.stack(vectors), most)
+
+
+def _not_rejected(photos: Sequence[Photo], phrase: str) -> Booleans:
+    """A photo that lost the tag "dog" does not show "two dogs on a beach"."""
+
+    def spaced(text: str) -> str:
+        return f" {' '.join(map(normal_form, _WORD.findall(text)))} "
+
+    words, removed = spaced(phrase), frozenset().union(*(photo.removed for photo in photos))
+    wrong = {key for key in removed if any(spaced(twin) in words for twin in twins(key))}
+    return np.array([photo.removed.isdisjoint(wrong) for photo in photos], bool)
 
 
 def _least(possible: bool) -> float:

@@ -20,7 +20,18 @@ from indexer.query.syntax import (
     check_text,
     is_plain,
 )
-from indexer.query.tree import EVERYTHING, And, Fallback, Not, Or, Photos, Query, any_twin, join
+from indexer.query.tree import (
+    EVERYTHING,
+    NOTHING,
+    And,
+    Fallback,
+    Not,
+    Or,
+    Photos,
+    Query,
+    any_twin,
+    join,
+)
 from tagger.words.normal_forms import normal_form
 from tagger.words.vocabulary import built_in_keys
 
@@ -110,6 +121,8 @@ class _Resolver:
                 listed = [piece for word in words for piece in _AFTER_COMMA.split(word)]
                 bare = [word for word in listed if word.lower() not in _ARTICLES]
                 names = self._as_tags(words) or self._as_tags(listed) or self._as_tags(bare)
+                if not (names or bare):
+                    return NOTHING
                 return self._all_of(names) if names else self._as_text(" ".join(words), position)
             case Similar(photo, position):
                 self._count_model_term(position)
@@ -133,7 +146,7 @@ class _Resolver:
         return covers.get(len(words), [])
 
     def _keys(self, name: str) -> Sequence[str]:
-        return self.tag_keys(name) or self.tag_keys(name.rstrip(_COMMAS) or name)
+        return self.tag_keys(name) or self.tag_keys(name.rstrip(f"{_COMMAS}.!?") or name)
 
     def _all_of(self, names: Sequence[str]) -> Query:
         """A red car may not be red enough for the tag "red", so "red car" is a phrase as well."""

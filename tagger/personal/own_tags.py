@@ -7,7 +7,7 @@ import numpy as np
 from tagger.arrays import Floats
 from tagger.photos import Photo
 from tagger.scores import Columns
-from tagger.words.relations import vocabulary
+from tagger.words.relations import keep_one_of_opposites, vocabulary
 
 # How many times the odds of a word rise when the owner types it, or types one that implies it.
 _TYPED_ODDS, _IMPLIED_ODDS = 5.0, 3.0
@@ -34,7 +34,10 @@ def with_own_tags(
         odds[typed[typed < built_in]] = _TYPED_ODDS
         seen = confidence[:built_in]
         seen[:] = seen * odds / (seen * odds + 1 - seen)
-        doubt = np.where(typed < built_in, 1, _OTHER_DOUBT)
-        confidence[typed] = (1 - doubt * (1 - confidence[typed])).clip(_TYPED_AT_LEAST)
+        doubt = np.where(typed < built_in, 1, _OTHER_DOUBT) * (1 - confidence[typed])
+        confidence[typed] = 1
+        if built_in:
+            keep_one_of_opposites(confidence[None], even=0.5)
+        confidence[typed] = (1 - doubt).clip(_TYPED_AT_LEAST)
         confidence[columns.of(photo.removed)] = 0
     return confidences

@@ -15,10 +15,13 @@ from tagger.photos import Photo
 from tagger.scores import Scores
 from tagger.similarity import Similarity
 from tagger.words.kinds import GUESS_AT_MOST, Interpreter, Kinds
+from tagger.words.relations import vocabulary
 from tagger.words.text_match import Pictures
 
 # Examples more alike than this show one thing.
 _PARTICULAR = 0.35
+# Examples of a built-in word mostly repeat what its text match knows, so they count for this much.
+_OF_BUILT_IN = 0.3
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Teacher:
         scores = scores.raised(self._match_new_words(photos, history, kinds), "visual")
         seen = scores.confidence * np.where(kinds.person, GUESS_AT_MOST, 1)
         scores = replace(scores, confidence=seen)
-        examples, kept = Examples(photos, history, self.similarity), 1.0 - kinds.workflow
+        examples, kept = Examples(photos, history, self.similarity), 1.0 - kinds.withheld
         if "spreading" not in self.without:
             lent = spread(photos, history, kinds, self.similarity)
             scores = replace(scores, from_photo=lent.from_photo).raised(lent.confidence, "batch")
@@ -67,7 +70,8 @@ class Teacher:
         trained = np.array([self.trained.get(key, 0) for key in history.keys])
         # What the classifiers have trained on must not count twice.
         untrained = (1 - trained / np.maximum(history.counts, 1)).clip(0)
-        supported = expit(logit(seen) + examples.evidence() * untrained)
+        weight = untrained * np.where(vocabulary().find(history.keys) >= 0, _OF_BUILT_IN, 1)
+        supported = expit(logit(seen) + examples.evidence() * weight)
         # The text match beats a few varied examples, but not those of a dog called Daisy.
         particular = expit(30 * (examples.coherence - _PARTICULAR))
         alone = examples.confidence(kinds.opaque)

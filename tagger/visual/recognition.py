@@ -118,8 +118,8 @@ def recognize(
         resemblance = similarity.distinctive(pictures.features) @ learned.prototypes[tags].T
         alike = expit(10 * (resemblance - 0.35)) * kinds.opaque[tags]
         reason = np.maximum(alike, np.where(kinds.descriptive[tags], 1, GUESS_AT_MOST))
-        confidence[:, known] = fused * reason * ~kinds.workflow[tags]
-        afsvm[:, known] = decisions.probabilities * ~kinds.workflow[tags]
+        confidence[:, known] = fused * reason * ~kinds.withheld[tags]
+        afsvm[:, known] = decisions.probabilities * ~kinds.withheld[tags]
     return Recognized(confidence, afsvm)
 
 

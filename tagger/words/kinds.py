@@ -14,10 +14,11 @@ from tagger.encoders.interface import TextTower
 from tagger.inverted_file import InvertedFile
 from tagger.kernels import unit
 from tagger.words.relations import vocabulary
+from tagger.words.restraint import undated
 from tagger.words.text_match import Pictures, TextMatch, Texts
 
-# Model-written samples of places, events, names and workflow words. The text tower carries them to
-# other words and languages: "Hochzeit" lies near the events.
+# Model-written samples of places, events, names, workflow words, and words for who someone is. The
+# text tower carries them to other words and languages: "Hochzeit" lies near the events.
 _SAMPLES = (
     """lisbon, chicago, tokyo, norway, brazil, tuscany, cairo, sydney, bavaria, kenya, vermont,
     prague, thailand, edinburgh, mallorca, quebec""",
@@ -27,9 +28,10 @@ _SAMPLES = (
     maria, john smith, laura weber""",
     """favourites, to print, to do, best of, selection, edited, rejected, to delete, portfolio,
     published, backup, unsorted""",
+    """muslim, jewish, christian family, hindu, black people, asians, arab man, korean woman,
+    pakistani, refugees, homeless, disabled, autistic, lesbian""",
 )
 _OF_A_KIND = 0.23  # the cosine to a kind's samples
-_YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 # A word describes its examples if they match it by this many deviations.
 _AGREEMENT = 2.0
 # A word that describes nothing names a person, if this share of its latest examples show one.
@@ -52,18 +54,18 @@ class Kinds:
     occasion: Booleans
     # The features tell kinds of people apart, and not one person from another.
     person: Booleans
-    # "To print" says what its owner will do, which no other photo shows.
-    workflow: Booleans
+    # Never suggested: "to print" says what its owner will do, and "Syrian" is not ours to guess.
+    withheld: Booleans
 
     @property
     def opaque(self) -> Booleans:
         """Only examples tell what it looks like, as with a pet's name."""
-        return ~(self.descriptive | self.occasion | self.person | self.workflow)
+        return ~(self.descriptive | self.occasion | self.person | self.withheld)
 
     @property
     def ceiling(self) -> Floats:
         """How sure a photo's neighbours alone can make each tag."""
-        return np.where(self.descriptive, 1, GUESS_AT_MOST) * ~self.workflow
+        return np.where(self.descriptive, 1, GUESS_AT_MOST) * ~self.withheld
 
 
 class Interpreter:
@@ -93,30 +95,33 @@ class Interpreter:
 
 class TextInterpreter(Interpreter):
     def __init__(self, text: TextTower) -> None:
-        self.match, self.parameters, self.built_in = (
-            TextMatch.of(text),
-            text.parameters,
-            vocabulary().keys,
-        )
+        self.match, self.parameters = TextMatch.of(text), text.parameters
+        self.built_in = vocabulary().keys
 
     def interpret(self, inverted: InvertedFile, names: Mapping[str, str]) -> Kinds:
-        built_in = vocabulary().find(inverted.keys) >= 0
-        texts = self.match.read([names.get(key, key) for key in inverted.keys])
+        built_in, dated = vocabulary().find(inverted.keys) >= 0, _dated(inverted.keys)
+        # "Best of 2019" is what "best of" is.
+        texts = self.match.read(
+            [undated(names.get(key, key)) or "holiday" for key in inverted.keys]
+        )
         means = inverted.typed.T @ inverted.features / np.maximum(inverted.counts, 1)[:, None]
-        agreed = np.diag(self.match.lift(means, texts)) >= _AGREEMENT
+        agreed = self.match.agreement(means, texts) >= _AGREEMENT
         whitening, samples = self._samples
         nearness = samples @ unit(texts.directions @ whitening).T
-        place, event, name, workflow = (nearness > _OF_A_KIND) & (nearness == nearness.max(axis=0))
-        occasion = event | (place & ~built_in) | _dated(inverted.keys)
-        workflow &= ~built_in & ~occasion
+        nearest = (nearness > _OF_A_KIND) & (nearness == nearness.max(axis=0))
+        place, event, name, workflow, identity = nearest
+        identity &= ~built_in
+        workflow &= ~built_in
+        occasion = event | (place & ~built_in) | (dated & ~workflow)
         descriptive = built_in | (agreed & ~occasion & ~name & ~workflow)
         # Someone may be called Rose, or Florence.
-        namelike = (nearness[2] > _OF_A_KIND / 2) & ~agreed & ~event & ~_dated(inverted.keys)
+        namelike = (nearness[2] > _OF_A_KIND / 2) & ~agreed & ~event & (name | ~dated)
         opaque = ~(descriptive | occasion)
         least = np.where(namelike & opaque, _FAINT, _PLAIN)
-        person = self._peopled(inverted, (namelike | opaque) & ~workflow, least)
+        peopled = self._peopled(inverted, (namelike | opaque | identity) & ~workflow, least)
+        withheld = workflow | (identity & peopled)
         return Kinds(
-            inverted.keys, texts, descriptive & ~person, occasion & ~person, person, workflow
+            inverted.keys, texts, descriptive & ~peopled, occasion & ~peopled, peopled, withheld
         )
 
     def log_odds(self, pictures: Pictures, keys: Sequence[str], kinds: Kinds | None) -> Floats:
@@ -157,4 +162,4 @@ class TextInterpreter(Interpreter):
 
 
 def _dated(keys: Sequence[str]) -> Booleans:
-    return np.array([_YEAR.search(key) is not None for key in keys], bool)
+    return np.array([undated(key) != key for key in keys], bool)

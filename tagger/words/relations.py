@@ -19,6 +19,8 @@ _SHARES = {1: 0.001, 2: 0.005, 3: 0.02, 4: 0.08, 5: 0.25}
 _OFTEN, _SOMETIMES = 0.5, 0.15
 # A word with more narrower ones than this, such as "outdoors", is no kind of thing.
 _LARGEST_KIND = 120
+# Two pairs of opposites, and then the words for several people.
+OPPOSED = ("man", "woman", "boy", "girl", "couple", "group of people")
 
 
 class Vocabulary(NamedTuple):
@@ -65,6 +67,14 @@ def related(photos: Sequence[Photo], keys: Sequence[str]) -> sparse.csc_array:
     positions = words.find(keys)
     chances = tag_matrix([photo.typed for photo in photos], words.keys) @ words.relations
     return chances.tocsc()[:, positions].multiply(positions >= 0).minimum(1).tocsc()
+
+
+def keep_one_of_opposites(scores: Floats, even: float) -> None:
+    """In `scores` (m, V), the weaker of "man" and "woman" holds only among several people."""
+    *pairs, several = vocabulary().find(OPPOSED).reshape(-1, 2)
+    for pair in pairs:
+        weaker = np.arange(len(scores)), pair[scores[:, pair].argmin(axis=1)]
+        scores[weaker] = np.minimum(scores[weaker], scores[:, several].max(axis=1, initial=even))
 
 
 def thoroughness(photo: Photo) -> float:

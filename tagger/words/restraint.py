@@ -13,8 +13,9 @@ FILLER = frozenset(
     "|event|blurred background|plain background".split("|")
 )
 
+_YEAR = re.compile(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)")
 _WORKFLOW = re.compile(
-    r"(my )?(favou?rite|fave?|pick|keeper|select(ion|ed)?|best( of)?|reject(ed)?|unsorted|todo)"
+    r"(my )?(favou?rite|fave?|pick|keeper|select(ion|ed)?|best( of)?|reject(ed)?|unsorted|todo)s?"
     r"|(to|for|need|needs) (do|print|share|edit|delete|sort|review|upload|export|keep|album)(ing)?"
     r"|print(ed)?|edited|published|exported|backup|[0-5] ?star"
 )
@@ -31,6 +32,14 @@ _SENSITIVE = re.compile(
 )
 
 
+def undated(text: str) -> str:
+    return " ".join(_YEAR.sub(" ", text).split())
+
+
+def is_sensitive(key: str) -> bool:
+    return _SENSITIVE.fullmatch(key) is not None
+
+
 def may_infer(key: str) -> bool:
     """False for a tag that stays on the photos that it was typed on."""
-    return is_content(key) and not _WORKFLOW.fullmatch(key) and not _SENSITIVE.fullmatch(key)
+    return is_content(key) and not _WORKFLOW.fullmatch(undated(key)) and not is_sensitive(key)

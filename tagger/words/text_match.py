@@ -24,7 +24,7 @@ from tagger.inverted_file import features_of
 from tagger.kernels import unit
 from tagger.photos import Photo
 from tagger.words.normal_forms import normal_form
-from tagger.words.relations import vocabulary
+from tagger.words.relations import OPPOSED, keep_one_of_opposites, vocabulary
 from tagger.words.vocabulary import built_in_words
 
 # How closely a text's commonness follows the nearest built-in word's.
@@ -33,8 +33,6 @@ _NEARNESS = 15
 _RIVALS, _RIVAL_COSINE = 12, 0.2
 # In deviations: how far a rival may lead before that counts against a word, and what decides.
 _TOLERATED_LEAD, _CLEAR_LEAD = 1.0, 3.0
-# One person is not both. The weaker word holds only as far as there are several people.
-_OPPOSITES, _SEVERAL = [("man", "woman"), ("boy", "girl")], ["couple", "group of people"]
 _PHOTOS_AT_ONCE = 256
 
 
@@ -67,6 +65,7 @@ class TextMatch:
         self._text, self._parameters, words = text, text.parameters, vocabulary()
         raw = text.encode(list(built_in_words()))
         self._centre = raw.mean(axis=0)
+        self._usual = text.parameters.ordinary.whole if text.parameters.ordinary else 0
         # A cosine between unrelated vectors deviates by the inverse of this.
         self._scale = raw.shape[1] ** 0.5
         positions = words.find(map(normal_form, built_in_words()))
@@ -100,8 +99,11 @@ class TextMatch:
 
     def lift(self, features: Floats, texts: Texts) -> Floats:
         """(m, k): how much better whole photos match than ordinary ones, in deviations."""
-        usual = self._parameters.ordinary.whole if self._parameters.ordinary else 0
-        return (features - usual) @ texts.directions.T * self._scale
+        return (features - self._usual) @ texts.directions.T * self._scale
+
+    def agreement(self, features: Floats, texts: Texts) -> Floats:
+        """(k,): the `lift` of each text for its own row of `features`."""
+        return ((features - self._usual) * texts.directions).sum(axis=1) * self._scale
 
     def evidence(self, pictures: Pictures, texts: Texts) -> list[Floats]:
         """Each is (m, k): a constant, the commonness, the whole's match, and the best region's."""
@@ -143,18 +145,15 @@ class TextMatch:
     def built_in(self, pictures: Pictures, positions: Integers) -> Floats:
         """(m, len(positions)): the log-odds that each photo shows each of these built-in words."""
         words = vocabulary()
-        pairs = [pair for pair in map(words.find, _OPPOSITES) if np.isin(pair, positions).any()]
-        several = words.find(_SEVERAL if pairs else ())
-        needed = np.unique(np.concatenate([positions, several, *pairs]))
+        opposed = words.find(OPPOSED)
+        needed = np.union1d(positions, opposed if np.isin(opposed, positions).any() else positions)
         odds = np.zeros((len(pictures.features), len(words.keys)), np.float32)
         for start in range(0, len(odds), _PHOTOS_AT_ONCE):
             rows = slice(start, start + _PHOTOS_AT_ONCE)
             some = Pictures(pictures.features[rows], pictures.regions[rows])
             evidence = self.related_evidence(some, needed)
             odds[rows, needed] = some.weigh(self._parameters.related, evidence)
-        for pair in pairs:
-            weaker = np.arange(len(odds)), pair[odds[:, pair].argmin(axis=1)]
-            odds[weaker] = np.minimum(odds[weaker], np.maximum(odds[:, several].max(axis=1), 0))
+        keep_one_of_opposites(odds, even=0)
         return odds[:, positions]
 
     def along(self, directions: Floats, commonness: Floats) -> Texts:

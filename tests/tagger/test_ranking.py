@@ -22,6 +22,10 @@ def test_a_moved_tag_keeps_its_interest_and_so_its_place_among_the_others():
     assert keys(LIST.moved(RankedTag("daytime", 0.97, "visual"))) == "dog sea daytime cat"
 
 
+def test_a_tag_that_is_ruled_out_leaves_the_list():
+    assert keys(LIST.moved(RankedTag("sea", 0.0, "visual"))) == "dog daytime cat"
+
+
 def test_what_an_owner_says_of_a_word_holds_for_its_twin():
     assert keys(LIST.corrected(["ocean", "rex"], set())) == "ocean rex dog daytime cat"
     removed = LIST.corrected([], {"ocean"})

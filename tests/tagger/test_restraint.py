@@ -20,7 +20,9 @@ def test_a_name_on_two_whole_batches_does_not_flood_a_third(world, text, retrain
 
 
 @EITHER
-@pytest.mark.parametrize("key", ["to print", "favourite", "5 star"])
+@pytest.mark.parametrize(
+    "key", ["to print", "favourite", "5 star", "best of 2019", "favourites 2023"]
+)
 def test_a_workflow_word_stays_where_it_was_typed(world, text, key):
     folder = world.photos(120, batch=1, garden=2)
     folder[:15] = [replace(photo, typed=frozenset({key})) for photo in folder[:15]]
@@ -68,6 +70,13 @@ def test_one_portrait_is_not_both_a_man_and_a_woman_but_a_couple_is(world):
     portrait, couple = world.photo(man=0.8, woman=0.7), world.photo(man=1, woman=1, couple=1)
     ranked = Ranked([portrait, couple])
     assert (ranked.given("man"), ranked.given("woman")) == ({portrait, couple}, {couple})
+
+
+def test_examples_and_typed_tags_do_not_make_a_portrait_both(world):
+    doubtful = world.photos(10, man=0.8, woman=0.7, studio=0.5)
+    typed = world.photo(typed="woman", man=0.8, woman=0.7)
+    ranked = Ranked([*doubtful, typed, *world.photos(5, typed="woman", woman=0.8, studio=0.5)])
+    assert not ranked.given("man") & {typed, *ranked.given("woman")}
 
 
 def test_a_list_has_one_of_two_twins_in_its_owners_spelling(world):

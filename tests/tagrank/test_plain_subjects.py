@@ -1,5 +1,9 @@
 """The default model on the photos that Debian's gnome-control-center-data offers as avatars."""
 
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -68,3 +72,27 @@ def test_what_is_not_there_is_not_found(library, query):
 
 def test_twins_find_the_same(library):
     assert found(library, "aeroplane") == found(library, "plane") == {"plane"}
+
+
+def test_a_rejected_word_does_not_come_back_in_a_phrase(tmp_path, library):
+    queries = ["dog.", "a dog on the grass", "photo of a dog", "dog grass"]
+    with tagrank.Library(tmp_path) as own:
+        own.add(AVATARS / "puppy.jpg")
+        assert [found(own, query) for query in queries] == [{"puppy"}] * len(queries)
+        own.correct(1, remove="dogs")
+        assert not any(found(own, query) for query in queries)
+
+
+def test_filler_is_found_but_not_written_into_sidecars(tmp_path, library):
+    shutil.copy(AVATARS / "puppy.jpg", tmp_path)
+    with tagrank.Library(tmp_path / "library") as own:
+        own.add(tmp_path / "puppy.jpg")
+        assert found(own, "mammal")
+    subprocess.run(
+        [sys.executable, "-m", "tagrank", "export", "--format=xmp"],
+        env=os.environ | {"TAGRANK_LIBRARY": str(tmp_path / "library")},
+        check=True,
+    )
+    [sidecar] = [path.read_text(encoding="utf-8") for path in tmp_path.glob("*.xmp")]
+    assert "dog" in sidecar
+    assert "mammal" not in sidecar

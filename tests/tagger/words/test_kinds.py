@@ -9,10 +9,21 @@ from tagger.inverted_file import InvertedFile
 from tagger.photos import Photo
 from tagger.words.kinds import TextInterpreter
 
-OCCASIONS = ["berlin", "porto", "iceland", "lake tahoe", "hochzeit", "summer 2019", "20190714"]
+OCCASIONS = [
+    "berlin",
+    "porto",
+    "iceland",
+    "lake tahoe",
+    "hochzeit",
+    "summer 2019",
+    "20190714",
+    "2019",
+    "faro 2019",
+    "skiing 2021",
+]
 NAMES = ["rex", "mimi", "oma", "tom"]
 THINGS = ["platypus", "katze", "combine harvester", "heron"]
-WORKFLOW = ["to be sorted", "shortlist", "uploaded"]
+WORKFLOW = ["to be sorted", "shortlist", "uploaded", "to be printed 2024"]
 
 
 @pytest.fixture(scope="module")
@@ -37,4 +48,14 @@ def test_the_text_match_is_believed_for_things_and_not_for_names(kinds):
 
 def test_notes_to_self_are_told_from_other_words(kinds):
     keys, found = kinds
-    assert keys[found.workflow].tolist() == WORKFLOW
+    assert keys[found.withheld].tolist() == WORKFLOW
+
+
+@pytest.mark.parametrize("key", ["syrian", "moslem", "indian bride"])
+@pytest.mark.parametrize("subject", ["woman", "carpet"])
+def test_a_word_for_who_someone_is_is_withheld_where_it_was_typed_on_people(key, subject):
+    text = open_encoder(DEFAULT_ENCODER, Settings.from_environment().cache).text
+    interpreter = TextInterpreter(text)
+    looks = text.parameters.ordinary.whole + 0.15 * interpreter.match.read([subject]).directions[0]
+    examples = InvertedFile.of([Photo(0, "", 0, looks, frozenset({key}))], [key])
+    assert interpreter.interpret(examples, {}).withheld == (subject == "woman")
