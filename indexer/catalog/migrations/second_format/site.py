@@ -1,0 +1,5 @@
+"""A site's own items."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,94 @@
+"""Photos, and the files that they come from."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    false,
+)
+
+from indexer.catalog.tables.columns import FilePath, Id, metadata, photo_column
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("owner", Text, nullable=False),
+    # The period, folder or upload that its photos have in common.
+    Column("origin", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Index(None, "owner", "origin"),
+    sqlite_autoincrement=True,
+)
+
+photos = Table(
+    "photos",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("batch_id", ForeignKey("batches.id"), nullable=False, index=True),
+    # Absolute in an indexed folder, and relative to the library for an upload.
+    Column("path", FilePath, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("taken", DateTime),
+    # "listed", "trashed", "reference" or "unreadable". Only listed photos appear in results.
+    Column("standing", Text, nullable=False),
+    # The catalog's clock when its search document last changed.
+    Column("version", BigInteger, nullable=False, index=True),
+    # The clock when its statements last changed, or null if it has none.
+    Column("said", BigInteger),
+    # What is wrong with a file that could be read only in part.
+    Column("damage", Text, index=True),
+    # The batch in which it lay when its owner shared it, or null if it is private.
+    Column("shared_in", Id, index=True),
+    UniqueConstraint("owner", "digest"),
+    Index(None, "owner", "standing"),
+    Index(None, "owner", "said"),
+    Index(None, "batch_id", "shared_in"),
+    sqlite_autoincrement=True,
+)
+
+# Each file of a photo and each manifest that lists it, with the date and keywords given there.
+sources = Table(
+    "sources",
+    metadata,
+    Column("location", Text, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    photo_column(primary_key=False),
+    Column("path", FilePath, nullable=False),
+    Column("manifest", FilePath),
+    Column("signature", Text, nullable=False),
+    Column("taken", DateTime),
+    Column("keywords", JSON, nullable=False),
+    # What a manifest's row last said about sharing.
+    Column("shared", Boolean),
+)
+
+failures = Table(
+    "failures",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("path", FilePath, nullable=False, index=True),
+    photo_column(primary_key=False),
+    Column("cause", Text, nullable=False),
+    # False if trying again takes more than the path, such as the manifest that listed it.
+    Column("retriable", Boolean, nullable=False),
+    Column("at", Double, nullable=False),
+    # Its owner has seen it. It is kept, so that the same failure is not reported again.
+    Column("dismissed", Boolean, nullable=False, server_default=false()),
+    sqlite_autoincrement=True,
+)
