@@ -26,12 +26,13 @@ _create = batches.insert().returning(batches.c.id)
 class Origin(NamedTuple):
     key: str
     title: str
+    start: datetime | None = None  # of a period
 
 
 def period(taken: datetime, hours: int) -> Origin:
     start = taken - (taken - datetime.min) % timedelta(hours=hours)
     title = start.isoformat(" ", "minutes") if hours % 24 else start.date().isoformat()
-    return Origin(f"period:{start.isoformat()}", title)
+    return Origin(f"period:{start.isoformat()}", title, start)
 
 
 def place(connection: Connection, owner: str, origin: Origin) -> int:
@@ -40,7 +41,8 @@ def place(connection: Connection, owner: str, origin: Origin) -> int:
     found = connection.execute(_newest, same).first()
     if found and found.size < MAX_BATCH:
         return found.id
-    return connection.execute(_create, {**same, "title": origin.title}).scalar_one()
+    own = {"title": origin.title, "date": origin.start or datetime.now()}
+    return connection.execute(_create, same | own).scalar_one()
 
 
 def origin_key(connection: Connection, id: int) -> str:

@@ -5,13 +5,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, case, func, select
 
 from indexer.catalog.conditions import LISTED, owned_by
 from indexer.catalog.sql import AnySelect, as_dict, select_among
 from indexer.catalog.tables import features, photos
 
-Standing = Literal["listed", "trashed", "reference", "unreadable"]
+Standing = Literal["listed", "trashed", "missing", "reference", "unreadable"]
 
 
 class Picture(NamedTuple):
@@ -39,6 +39,7 @@ class StoredPhoto(NamedTuple):
     width: int
     height: int
     damage: str | None
+    item: str | None = None
 
     @property
     def shared(self) -> bool:
@@ -47,7 +48,7 @@ class StoredPhoto(NamedTuple):
 
 # Built once, since building a statement costs more than running it.
 ALL_PHOTOS = select(*photos.c[StoredPhoto._fields])
-_with_digest = ALL_PHOTOS.filter_by(owner=bindparam("owner"), digest=bindparam("digest"))
+_with_digest = ALL_PHOTOS.filter_by(owner=bindparam("owner"), identity=bindparam("digest"))
 _insert = photos.insert().returning(photos.c.id)
 
 
@@ -62,6 +63,7 @@ def load(connection: Connection, ids: Iterable[int]) -> dict[int, StoredPhoto]:
 
 
 def with_digest(connection: Connection, owner: str, digest: str) -> StoredPhoto | None:
+    """Never an item."""
     row = connection.execute(_with_digest, {"owner": owner, "digest": digest}).first()
     return StoredPhoto._make(row) if row else None
 
@@ -76,9 +78,10 @@ def add(
     name: str,
     taken: datetime | None,
     standing: Standing,
+    item: str | None = None,
 ) -> int:
     values = {"owner": owner, "batch_id": batch_id, "path": path, "name": name, "taken": taken}
-    values |= {"standing": standing, "version": 0, **picture._asdict()}
+    values |= {"standing": standing, "version": 0, "item": item, **picture._asdict()}
     return connection.execute(_insert, values).scalar_one()
 
 
@@ -86,7 +89,8 @@ def update(
     connection: Connection, id: int, batch_id: int, picture: Picture, taken: datetime | None
 ) -> None:
     values = {"batch_id": batch_id, "taken": taken, **picture._asdict()}
-    connection.execute(photos.update().filter_by(id=id).values(values))
+    identity = case((photos.c.item.is_(None), picture.digest), else_=photos.c.identity)
+    connection.execute(photos.update().filter_by(id=id).values(**values, identity=identity))
 
 
 def move(connection: Connection, id: int, path: Path, name: str) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -24,6 +24,10 @@ class Source(NamedTuple):
     taken: datetime | None
     keywords: Sequence[list[str]]  # each a name, then its parents
     shared: bool | None
+    details: dict[str, Any] | None = None
+    root: Path | None = None
+    mount: Path | None = None
+    alternate: str | None = None
 
 
 class Reading(NamedTuple):

@@ -7,7 +7,7 @@ from indexer.catalog import Connection, sources
 from indexer.catalog.sources import Source
 from indexer.intake.arrivals import Arrival, location_of
 from indexer.photo_files import PhotoFiles, is_there
-from indexer.reading.records import Keyword, Listing
+from indexer.reading.records import Description, Details, Keyword, Listing
 from tagger.words.normal_forms import normal_form
 
 # Marks the signature of a manifest's row that was last read for another photo.
@@ -38,34 +38,15 @@ class Places:
         return sorted(filter(self._is_there, {each.path for each in self._of(photo_id)} - {path}))
 
     def record(self, photo_id: int, arrival: Arrival, earlier: Source | None) -> None:
-        described = arrival.description
-        keywords = _stored(described.keywords)
+        owner, path, described = arrival.owner, arrival.path, arrival.description
+        file = file_source(photo_id, owner, path, described, arrival.signature)
         if earlier and not described.complete:
             # What could not be read this time was not removed.
-            keywords += [each for each in earlier.keywords if each not in keywords]
-        file = Source(
-            location=location_of(arrival.path),
-            owner=arrival.owner,
-            photo_id=photo_id,
-            path=arrival.path,
-            manifest=None,
-            signature=arrival.signature,
-            taken=described.taken,
-            keywords=keywords,
-            shared=None,
-        )
-        rows = [file]
-        if listing := arrival.listing:
-            listed = file._replace(
-                location=location_of(arrival.path, listing.manifest),
-                manifest=listing.manifest,
-                signature=listing.signature,
-                taken=listing.taken,
-                keywords=_stored(listing.keywords),
-                shared=listing.shared,
-            )
-            rows.append(listed)
-        sources.store(self._connection, rows)
+            kept = [each for each in earlier.keywords if each not in file.keywords]
+            details = (earlier.details or {}) | (file.details or {})
+            file = file._replace(keywords=[*file.keywords, *kept], details=details)
+        listed = [listed_source(photo_id, owner, path, arrival.listing)] if arrival.listing else []
+        sources.store(self._connection, [file, *listed])
 
     def trim_missing(self, photo_id: int) -> None:
         """After a move, the old place keeps only the keywords that did not come along.
@@ -114,6 +95,38 @@ class Places:
 
     def _is_there(self, path: Path) -> bool:
         return is_there(self._files.locate(path))
+
+
+def file_source(
+    photo_id: int, owner: str, path: Path, described: Description, signature: str
+) -> Source:
+    return Source(
+        location=location_of(path),
+        owner=owner,
+        photo_id=photo_id,
+        path=path,
+        manifest=None,
+        signature=signature,
+        taken=described.taken,
+        keywords=_stored(described.keywords),
+        shared=None,
+        details=described.details.to_json(),
+    )
+
+
+def listed_source(photo_id: int, owner: str, path: Path, listing: Listing) -> Source:
+    return Source(
+        location=location_of(path, listing.manifest),
+        owner=owner,
+        photo_id=photo_id,
+        path=path,
+        manifest=listing.manifest,
+        signature=listing.signature,
+        taken=listing.taken,
+        keywords=_stored(listing.keywords),
+        shared=listing.shared,
+        details=Details(title=listing.title).to_json(),
+    )
 
 
 def _stored(keywords: Iterable[Keyword]) -> list[list[str]]:

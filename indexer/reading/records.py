@@ -1,9 +1,13 @@
 """What reading reports about files."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+Precision = Literal["year", "month"]
 
 
 class UnreadableFile(Exception):
@@ -18,6 +22,30 @@ class Keyword:
     parents: tuple[str, ...] = ()
 
 
+class Details(NamedTuple):
+    """What a file or a manifest's row says of a photo, besides keywords and the date."""
+
+    title: str | None = None
+    caption: str | None = None
+    places: tuple[str, ...] = ()  # as typed: the spot, city, region and country
+    position: tuple[float, float] | None = None  # latitude and longitude
+    nearby: tuple[str, ...] = ()  # the position's town, region and country
+    rating: int | None = None  # 1 to 5 stars, or −1 for a rejected photo
+    camera: str | None = None
+    precision: Precision | None = None  # set if no more of the date is known
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Details":
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in stored.items()
+        }
+        return cls(**values)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value}
+
+
 @dataclass(frozen=True, slots=True)
 class Listing:
     """What a manifest says about one photo of one owner."""
@@ -30,12 +58,14 @@ class Listing:
     removed: tuple[str, ...] = ()
     shared: bool | None = None
     dropped: tuple[str, ...] = ()  # file keywords taken off without being called wrong
+    title: str | None = None
 
     @property
     def signature(self) -> str:
         """Changes with what it says, wherever it stands."""
         keywords = [(keyword.name, *keyword.parents) for keyword in self.keywords]
-        return sign((str(self.taken), keywords, self.removed, self.shared, self.dropped))
+        said = str(self.taken), keywords, self.removed, self.shared, self.dropped
+        return sign((*said, self.title) if self.title else said)
 
     def joined(self, later: "Listing") -> "Listing":
         """With a later row about the same photo."""
@@ -46,6 +76,7 @@ class Listing:
             removed=tuple(dict.fromkeys(self.removed + later.removed)),
             shared=later.shared if self.shared is None else self.shared,
             dropped=tuple(dict.fromkeys(self.dropped + later.dropped)),
+            title=self.title or later.title,
         )
 
 
@@ -98,6 +129,7 @@ class Description:
     removed: tuple[str, ...] = ()  # tags that a sidecar says the owner removed
     complete: bool = True  # False when a sidecar or a metadata block could not be read
     damage: str | None = None  # what is wrong with its pixels, if it can be shown all the same
+    details: Details = field(default_factory=Details)
 
     @property
     def remarks(self) -> list[str]:

@@ -15,8 +15,15 @@ from sqlalchemy import (
     UniqueConstraint,
     false,
 )
+from sqlalchemy.engine.default import DefaultExecutionContext
 
 from indexer.catalog.tables.columns import FilePath, Id, metadata, photo_column
+
+
+def _identity(context: DefaultExecutionContext) -> str:
+    new = context.get_current_parameters()
+    return f"item:{new['item']}" if new.get("item") else new["digest"]
+
 
 batches = Table(
     "batches",
@@ -26,7 +33,10 @@ batches = Table(
     # The period, folder or upload that its photos have in common.
     Column("origin", Text, nullable=False),
     Column("title", Text, nullable=False),
+    # The start of its period, or else the time at which it was made.
+    Column("date", DateTime, nullable=False, server_default="1970-01-01 00:00:00.000000"),
     Index(None, "owner", "origin"),
+    Index(None, "date", "id"),
     sqlite_autoincrement=True,
 )
 
@@ -35,7 +45,11 @@ photos = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("owner", Text, nullable=False),
-    Column("digest", Text, nullable=False),
+    Column("digest", Text, nullable=False, index=True, server_default=""),
+    # A site's own id for it.
+    Column("item", Text, index=True, unique=True),
+    # What makes it one photo of its owner's: its digest, or its id if it is an item.
+    Column("identity", Text, nullable=False, default=_identity),
     Column("batch_id", ForeignKey("batches.id"), nullable=False, index=True),
     # Absolute in an indexed folder, and relative to the library for an upload.
     Column("path", FilePath, nullable=False),
@@ -44,7 +58,7 @@ photos = Table(
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("taken", DateTime),
-    # "listed", "trashed", "reference" or "unreadable". Only listed photos appear in results.
+    # "listed", "trashed", "missing", "reference" or "unreadable". Only listed photos are results.
     Column("standing", Text, nullable=False),
     # The catalog's clock when its search document last changed.
     Column("version", BigInteger, nullable=False, index=True),
@@ -54,7 +68,7 @@ photos = Table(
     Column("damage", Text, index=True),
     # The batch in which it lay when its owner shared it, or null if it is private.
     Column("shared_in", Id, index=True),
-    UniqueConstraint("owner", "digest"),
+    UniqueConstraint("owner", "identity", name="photos_unique_owner_digest"),
     Index(None, "owner", "standing"),
     Index(None, "owner", "said"),
     Index(None, "batch_id", "shared_in"),
@@ -75,6 +89,13 @@ sources = Table(
     Column("keywords", JSON, nullable=False),
     # What a manifest's row last said about sharing.
     Column("shared", Boolean),
+    # Its title, place and so on. Null if the file was last read before those were.
+    Column("details", JSON(none_as_null=True)),
+    # The outermost folder that it was added with, and where its drive was mounted.
+    Column("root", FilePath),
+    Column("mount", FilePath),
+    # The digest of a RAW file or an original for which another file is shown, or else null.
+    Column("alternate", Text, index=True),
 )
 
 failures = Table(
