@@ -85,7 +85,8 @@ class SearchIndex:
 
 
 def _read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
-    rows = [row for row in photos.load(connection, ids).values() if row.standing == "listed"]
+    stored = photos.load(connection, ids)
+    rows = [row for row in stored.values() if row.standing == "listed"]
     lists = rankings.load(connection, [row.id for row in rows])
     shared = {row.id: lists[row.id] for row in rows if row.shared and row.id in lists}
     private = words.private_tags(connection, shared)
@@ -103,4 +104,6 @@ def _read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
         for row in rows
     ]
     now = facts.latest_version(connection)
-    return [*documents, *(Removal(id, now) for id in set(ids) - {row.id for row in rows})]
+    # With its own version, a removal cannot outrank a later return from the trash.
+    gone = set(ids) - {row.id for row in rows}
+    return [*documents, *(Removal(id, stored[id].version if id in stored else now) for id in gone)]

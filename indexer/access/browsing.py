@@ -73,6 +73,10 @@ class Browser(Viewing):
             for row in rows
         ]
 
+    def is_own(self, id: int) -> bool:
+        with self.catalog.reading() as connection:
+            return self.viewer in (None, self.row(connection, id).owner)
+
     def original(self, id: int) -> Photo:
         with self.catalog.reading() as connection:
             row = self.row(connection, id)

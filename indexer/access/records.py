@@ -144,6 +144,8 @@ class Upload:
     # False if the owner already had these bytes.
     new: bool
     warnings: list[str]
+    # Whether it was in the trash until this upload.
+    restored: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from indexer.access.viewing import Viewing
 from indexer.catalog import rankings, spellings
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.query import quote, resolve
+from indexer.query import Resolved, quote, resolve
 from indexer.query.tree import Query, is_graded, wanted_tags
 from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
 from tagger.ranking import relevance
@@ -66,6 +66,10 @@ class Searcher(Viewing):
             yield results
             cursor = results.cursor
             left = left - size if cursor else 0
+
+    def resolve(self, query: str, *, possible: bool = False, facts: bool = True) -> Resolved:
+        """Without `facts`, bare words are only tags or phrases, for an index that has no more."""
+        return resolve(query, _Lookups(self, possible))
 
     def match(self, query: Query, *, possible: bool, sort: Sort, limit: int) -> Results:
         """The first page for a query that needs no parsing."""

@@ -9,7 +9,7 @@ from indexer.search.elastic.server import Json
 from indexer.search.folding import fold
 from indexer.search.interface import Change, Removal
 from indexer.search.ordering import confidence_steps
-from tagger.ranking import MAX_TAGS, RankedTag
+from tagger.ranking import MAX_TAGS, RankedTag, Ranking
 
 # Raise this when the fields, the order script or the folding of names change.
 FORMAT = 2
@@ -26,10 +26,10 @@ def source(change: Change) -> Json:
     if isinstance(change, Removal):
         return {"id": change.id, "removed": True}
     ranking, taken = change.ranking, change.taken
-    ranks = _ranks([tag.key for tag in ranking.tags])
+    ranked = ranked_fields(ranking)
     confident = [tag.key for tag in ranking.tags if tag.confident]
     packed = _pack(ranking.tags, change.private)
-    last_confident = OFFSET - ranks[feature(confident[-1])] if confident else 0
+    last_confident = OFFSET - ranked["ranks"][feature(confident[-1])] if confident else 0
     return {
         "id": change.id,
         "removed": False,
@@ -40,6 +40,20 @@ def source(change: Change) -> Json:
         "taken": taken and taken.replace(tzinfo=None).isoformat(timespec="seconds"),
         "year": taken and taken.year,
         "untagged": change.untagged,
+        **ranked,
+        "private": sorted(change.private),
+        "labels": [label(key) for key in confident if key not in change.private],
+        "private_labels": [label(key) for key in confident if key in change.private],
+        "packed": b64encode(packed).decode(),
+        # The start of the list, which is all that a default search has to read.
+        "packed_confident": b64encode(packed[: 8 * last_confident]).decode(),
+    }
+
+
+def ranked_fields(ranking: Ranking) -> Json:
+    ranks = _ranks([tag.key for tag in ranking.tags])
+    confident = [tag.key for tag in ranking.tags if tag.confident]
+    return {
         "n": len(ranking.tags),
         "ranks": ranks,
         "confident": {name: ranks[name] for name in map(feature, confident)},
@@ -49,12 +63,6 @@ def source(change: Change) -> Json:
         },
         "refined": _ranks(ranking.refined),
         "personal": _ranks(ranking.personal),
-        "private": sorted(change.private),
-        "labels": [label(key) for key in confident if key not in change.private],
-        "private_labels": [label(key) for key in confident if key in change.private],
-        "packed": b64encode(packed).decode(),
-        # The start of the list, which is all that a default search has to read.
-        "packed_confident": b64encode(packed[: 8 * last_confident]).decode(),
     }
 
 

@@ -2,6 +2,14 @@
 
 from elasticsearch import dsl
 
+_RANKED = {
+    "n": dsl.Short(),
+    "ranks": dsl.RankFeatures(),
+    "confident": dsl.RankFeatures(),
+    "afsvm": dsl.RankFeatures(),
+    "refined": dsl.RankFeatures(),
+    "personal": dsl.RankFeatures(),
+}
 _FIELDS = {
     "id": dsl.Long(),
     "removed": dsl.Boolean(),
@@ -11,12 +19,7 @@ _FIELDS = {
     "taken": dsl.Date(format="strict_date_hour_minute_second"),
     "year": dsl.Short(),
     "untagged": dsl.Boolean(),
-    "n": dsl.Short(),
-    "ranks": dsl.RankFeatures(),
-    "confident": dsl.RankFeatures(),
-    "afsvm": dsl.RankFeatures(),
-    "refined": dsl.RankFeatures(),
-    "personal": dsl.RankFeatures(),
+    **_RANKED,
     "owner_folded": dsl.Keyword(doc_values=False),
     "private": dsl.Keyword(doc_values=False),
     "labels": dsl.Keyword(),
@@ -25,4 +28,5 @@ _FIELDS = {
     "packed_confident": dsl.Binary(doc_values=True),
 }
 
+RANKED_FIELDS = {name: field.to_dict() for name, field in _RANKED.items()}
 MAPPING = {"dynamic": "strict", "properties": {name: f.to_dict() for name, f in _FIELDS.items()}}
