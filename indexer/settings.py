@@ -24,6 +24,7 @@ class Settings:
     search_api_key: str | None = field(default=None, repr=False)
     search_ca_certs: Path | None = None
     search_index: str | None = None
+    storage_url: str | None = None
 
     @classmethod
     def from_environment(cls, **overrides: Any) -> "Settings":

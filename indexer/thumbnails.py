@@ -16,17 +16,21 @@ SHORTER_SIDE: dict[Size, int] = {"thumbnail": 320, "preview": 1440}
 _MOST_ASPECT = 4
 
 
-def thumbnail_path(library: Path, digest: str, size: Size) -> Path:
-    return library / f"{size}s" / digest[:2] / f"{digest}.jpg"
+def thumbnail_key(digest: str, size: Size) -> Path:
+    return Path(f"{size}s", digest[:2], f"{digest}.jpg")
 
 
-def reduced_jpeg(image: "Image", path: Path, size: Size) -> bytes:
-    """The copy is also kept at `path`, unless the disk is full or read-only."""
+def reduce(image: "Image", size: Size) -> bytes:
     side = SHORTER_SIDE[size]
     scale = min(1, side / min(image.size), side * _MOST_ASPECT / max(image.size))
     width, height = (max(round(length * scale), 1) for length in image.size)
     jpeg = io.BytesIO()
     image.resize((width, height)).save(jpeg, "JPEG", quality=85, comment=b"")
-    with suppress(OSError), replacing(path) as file:
-        file.write(jpeg.getvalue())
     return jpeg.getvalue()
+
+
+def reduced_jpeg(image: "Image", path: Path, size: Size) -> bytes:
+    jpeg = reduce(image, size)
+    with suppress(OSError), replacing(path) as file:
+        file.write(jpeg)
+    return jpeg

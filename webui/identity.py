@@ -67,6 +67,12 @@ def sign_out(response: wrappers.Response) -> None:
     response.delete_cookie(_cookie_name(), **_cookie_rules())
 
 
+def signed_in() -> User | None:
+    """The session's user, without the check that a change needs."""
+    secret = request.cookies.get(_cookie_name())
+    return accounts().holder(secret, "session") if secret else None
+
+
 def has_session() -> bool:
     return _cookie_name() in request.cookies
 
@@ -91,8 +97,7 @@ def _token_holder() -> User | None:
 
 
 def _session_holder() -> User | None:
-    secret = request.cookies.get(_cookie_name())
-    found = accounts().holder(secret, "session") if secret else None
+    found = signed_in()
     if found and guards.is_write():
         sent = request.headers.get("X-CSRF-Token") or request.form.get("csrf", "")
         if not hmac.compare_digest(sent.encode(), csrf_token().encode()):

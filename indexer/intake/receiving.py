@@ -1,4 +1,4 @@
-"""An uploaded file, from its bytes to a copy in the library's own folder."""
+"""An uploaded file, from its bytes to a copy among the library's own files."""
 
 import re
 import secrets
@@ -8,11 +8,9 @@ from typing import BinaryIO, NamedTuple
 from indexer.catalog.failures import printable
 from indexer.intake.arrivals import digest_of
 from indexer.names import MAX_NAME_LENGTH
-from indexer.photo_files import PhotoFiles
+from indexer.photo_files import UPLOADS, PhotoFiles
 from indexer.reading.records import Candidate, Description, UnreadableFile
-from indexer.storage import flush_to_disk, replacing
-
-UPLOADS = Path("uploads")
+from indexer.storage import replacing
 
 
 class Received(NamedTuple):
@@ -27,27 +25,17 @@ def name_of(filename: str) -> str:
 
 
 def receive(files: PhotoFiles, file: BinaryIO, name: str, most_bytes: int) -> Received:
-    """Raises UnreadableFile or OSError, and then leaves nothing behind."""
+    """Raises UnreadableFile, Unavailable or OSError, and then leaves nothing behind."""
     from indexer.reading.description import describe
 
     # No two uploads share a file, so that erasing one can never take another with it.
     stem = secrets.token_hex(16)
     suffix = re.search(r"\.[a-z0-9]{1,5}\Z|\Z", name.lower())
     stored = UPLOADS / stem[:2] / f"{stem}{suffix[0] if suffix else ''}"
-    path = files.locate(stored)
-    try:
-        _store(file, path, most_bytes)
+    with files.store.staging(stored) as path:
+        with replacing(path) as copy:
+            while chunk := file.read(2**20):
+                copy.write(chunk)
+                if copy.tell() > most_bytes:
+                    raise UnreadableFile(f"an upload can be {most_bytes // 2**20} MiB at most")
         return Received(stored, name, digest_of(path), describe(Candidate(path)))
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
-
-
-def _store(file: BinaryIO, path: Path, most_bytes: int) -> None:
-    with replacing(path) as copy:
-        while chunk := file.read(2**20):
-            copy.write(chunk)
-            if copy.tell() > most_bytes:
-                raise UnreadableFile(f"an upload can be {most_bytes // 2**20} MiB at most")
-    for each in (path, *path.parents[:2]):
-        flush_to_disk(each)
