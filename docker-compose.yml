@@ -59,7 +59,7 @@ services:
       start_period: 30s
 
   postgres:
-    image: postgres:17
+    image: pgvector/pgvector:pg17
     restart: unless-stopped
     environment:
       POSTGRES_USER: tagrank

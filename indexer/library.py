@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from indexer.catalog import facts
 from indexer.catalog.database import Catalog
 from indexer.errors import Unavailable
+from indexer.file_store import FileStore
 from indexer.machines import on_this_machine
 from indexer.photo_files import PhotoFiles
 from indexer.pipeline.sight import Sight
@@ -33,6 +34,7 @@ class Library:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.store = FileStore(settings.library, settings.storage_url)
         try:
             settings.library.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -47,7 +49,7 @@ class Library:
         # Also for a program that never closes it.
         self._close = weakref.finalize(self, cleanup.close)
         self.stand_in = StandIn(cleanup)
-        self.files = PhotoFiles(self.catalog, settings.library)
+        self.files = PhotoFiles(self.catalog, self.store)
         self.sight = Sight(settings, self.catalog, self.files)
         self.workers = Workers(settings.broker_url, self.id)
 

@@ -29,8 +29,8 @@ class PhotoFiles:
     It names a file that need not be on this machine, so only the methods here can read it.
     """
 
-    def __init__(self, catalog: Catalog, folder: Path, store: FileStore | None = None) -> None:
-        self._catalog, self._folder, self.store = catalog, folder, store or FileStore(folder)
+    def __init__(self, catalog: Catalog, store: FileStore) -> None:
+        self._catalog, self._folder, self.store = catalog, store.folder, store
 
     def locate(self, stored: Path) -> Path:
         """The absolute path of a file, since uploads are stored relative to the library."""
@@ -49,7 +49,8 @@ class PhotoFiles:
         if will_do(photo.path):
             return self.locate(photo.path)
         with self._catalog.reading() as connection:
-            copies = {source.path for source in sources.of_photo(connection, photo.id)}
+            known = sources.of_photo(connection, photo.id)
+        copies = {source.path for source in known if not source.alternate}
         return next(map(self.locate, filter(will_do, sorted(copies - {photo.path}))), None)
 
     def has(self, path: Path) -> bool:

@@ -1,10 +1,8 @@
-"""Real OpenSearch, PostgreSQL and Redis servers on loopback, for tests and fault runs.
+"""Real OpenSearch, PostgreSQL, Redis and S3 servers on loopback, for tests and fault runs.
 
-The programs come from the conda-forge environment that TAGRANK_TEST_SERVERS names:
-
-    micromamba create -p FOLDER -c conda-forge opensearch=3.5.0 postgresql redis-server
-
-Run as a script, this starts all three, runs the command that follows, and stops them.
+The programs come from the conda-forge environment that TAGRANK_TEST_SERVERS names, and .ci/run
+lists its packages. Run as a script, this starts all four, runs the command that follows, and
+stops them.
 """
 
 import os
@@ -224,9 +222,81 @@ class Redis(Server):
             return connection.recv(100)
 
 
+class S3(Server):
+    """SeaweedFS, with one bucket. It checks signatures, and so needs `aws_variables`."""
+
+    BUCKET = "tests"
+    # It has nothing to save, and would wait for its clients.
+    stop_signal = signal.SIGKILL
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def prepare(self):
+        # Its parts know each other by their ports, also after a restart.
+        ports = set()
+        while len(ports) < 7:
+            ports |= {free_port()} - {self.port}
+        names = ["filer.port", "master.port", "volume.port"]
+        names += [f"{name}.grpc" for name in [*names, "s3.port"]]
+        self.ports = dict(zip(names, ports, strict=True))
+
+    def command(self):
+        options = {
+            "dir": ".",
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "filer.localSocket": "filer.sock",
+            "master.electionTimeout": "200ms",
+            "master.heartbeatInterval": "50ms",
+            "master.telemetry": "false",
+            "master.volumeSizeLimitMB": 256,
+            "s3.localSocket": "s3.sock",
+            "s3.port": self.port,
+            "s3.port.iceberg": 0,
+            "volume.max": 100,
+            "volume.minFreeSpace": 0,
+            **self.ports,
+        }
+        return [
+            programs() / "bin/weed",
+            "server",
+            "-s3",
+            *(f"-{k}={v}" for k, v in options.items()),
+        ]
+
+    def environment(self):
+        return aws_variables(self.url)
+
+    def answers(self):
+        # A file that the filer takes makes the bucket, and shows that a volume can be written.
+        filer = self.ports["filer.port"]
+        with closing(HTTPConnection("127.0.0.1", filer, timeout=10)) as connection:
+            connection.request("PUT", f"/buckets/{self.BUCKET}/ready", b"ready")
+            if connection.getresponse().status != 201:
+                return False
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=10)) as connection:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+
+
+def aws_variables(url):
+    """They lead a client to the S3 server at `url`, and keep it from looking anywhere else."""
+    return {
+        "AWS_ENDPOINT_URL": url,
+        "AWS_ACCESS_KEY_ID": "tagrank",
+        "AWS_SECRET_ACCESS_KEY": "only-for-tests",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+
+
 def run_with_servers(command):
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    kinds = {"SEARCH": OpenSearch, "DATABASE": PostgreSQL, "BROKER": Redis}
+    kinds = {"SEARCH": OpenSearch, "DATABASE": PostgreSQL, "BROKER": Redis, "S3": S3}
     with tempfile.TemporaryDirectory(prefix="tagrank-servers-") as folder, ExitStack() as stack:
         Path(folder).chmod(0o755)
         servers = {name: kind(Path(folder, name.lower())) for name, kind in kinds.items()}
