@@ -61,6 +61,11 @@ def split_paths(
     return {path: levels for path, levels in (piped | slashed).items() if levels}
 
 
+def typed_levels(text: str) -> Levels:
+    """A tag as it is typed: "Nature|Sky|Rainbow" has three levels, as in Lightroom."""
+    return _split(text, "|", ()) or (text,)
+
+
 def is_internal(levels: Levels) -> bool:
     root, *below = re.split("[|/]", "|".join(levels))
     return bool(below) and (root.casefold() in _INTERNAL_ROOTS or levels in _UNNAMED_FACES)

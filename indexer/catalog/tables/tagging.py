@@ -15,16 +15,18 @@ from sqlalchemy import (
 
 from indexer.catalog.tables.columns import Id, metadata, photo_column
 
-# What people said in Tagrank itself. It overrides the keywords of the sources.
+# What people said in Tagrank, or changed in one file of several. It overrides the sources.
 corrections = Table(
     "corrections",
     metadata,
     photo_column(),
     Column("key", Text, primary_key=True),
     Column("name", Text, nullable=False),
-    # "added", "removed", "dropped": renamed away, which is no negative example, or "outdated":
-    # removed, and then renamed, so that the verdict on the new name has the last word.
+    # This and the next are explained in `Verdict`.
     Column("verdict", Text, nullable=False),
+    Column("parents", Text, nullable=False, server_default=""),
+    # When it was said, to be compared with the time of a file's change.
+    Column("made", Double, nullable=False, server_default="0"),
 )
 
 # Sources and corrections combined. This is the first paper's inverted file.
@@ -58,6 +60,41 @@ shared_words = Table(
     Column("key", Text, primary_key=True),
     Column("unaccented", Text, nullable=False, index=True),
     Column("name", Text, nullable=False),
+)
+
+# The keyword list that each owner imported.
+listed_words = Table(
+    "listed_words",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    # Those of its first place in the list, between tabs.
+    Column("parents", Text, nullable=False),
+)
+
+listed_synonyms = Table(
+    "listed_synonyms",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    Column("unaccented", Text, primary_key=True, index=True),
+    # The keyword's.
+    Column("key", Text, primary_key=True),
+)
+
+# What each owner wants guessed, and under which name.
+word_choices = Table(
+    "word_choices",
+    metadata,
+    Column("owner", Text, primary_key=True),
+    # "never": the word is not guessed. "called": the built-in word goes by `name`. "only", which
+    # has no word: nothing is guessed but what the list has.
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("unaccented", Text, nullable=False, index=True),
+    # It comes from a synonym in the list, and goes with the list.
+    Column("listed", Boolean, nullable=False),
 )
 
 # What a person asked for, on any number of photos.

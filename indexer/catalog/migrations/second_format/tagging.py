@@ -1,15 +1,20 @@
 """What people said."""
 
+import time
 from collections import defaultdict
 
 import sqlalchemy as sa
 from alembic import op
 
 from indexer.catalog.migrations.second_format.ids import ID
+from tagger.words.normal_forms import normal_form
 
 
 def upgrade() -> None:
     _keep_edits_by_photo()
+    _date_corrections()
+    _keep_parents_of_renamed_keywords()
+    _keep_own_words()
 
 
 def _keep_edits_by_photo() -> None:
@@ -52,3 +57,53 @@ def _keep_edits_by_photo() -> None:
         action = {"kind": "tag", "keys": sorted({key for _, key, _, _ in replaced})}
         connection.execute(edits.update().where(edits.c.id == id).values(action=action))
     op.drop_column("edits", "replaced")
+
+
+def _date_corrections() -> None:
+    """They have prevailed over the files until now, so they are newer than any file."""
+    op.add_column("corrections", sa.Column("made", sa.Double(), nullable=False, server_default="0"))
+    op.get_bind().execute(sa.text("UPDATE corrections SET made = :now"), {"now": time.time()})
+
+
+def _keep_parents_of_renamed_keywords() -> None:
+    """They counted for the dropped keyword. Which name it got is not known, so they stand alone."""
+    op.add_column("corrections", sa.Column("parents", sa.Text(), nullable=False, server_default=""))
+    connection = op.get_bind()
+    renamed = sa.text("""
+        SELECT photo_id, key, keywords FROM corrections JOIN sources USING (photo_id)
+        WHERE verdict = 'dropped'
+    """).columns(keywords=sa.JSON)
+    keep = sa.text("""
+        INSERT INTO corrections (photo_id, key, name, verdict, parents, made)
+        VALUES (:photo, :key, :name, 'added', :parents, :now) ON CONFLICT DO NOTHING
+    """)
+    for photo, key, keywords in connection.execute(renamed).all():
+        for parents in [parents for name, *parents in keywords if normal_form(name) == key]:
+            for depth, name in enumerate(parents):
+                place = {"name": name, "parents": "\t".join(parents[:depth]) + "\n"}
+                row = {"photo": photo, "key": normal_form(name), "now": time.time(), **place}
+                connection.execute(keep, row)
+
+
+def _keep_own_words() -> None:
+    def texts(*names: str) -> list[sa.Column[str]]:
+        return [sa.Column(name, sa.Text(), nullable=False) for name in names]
+
+    op.create_table(
+        "listed_words",
+        *texts("owner", "key", "name", "parents"),
+        sa.PrimaryKeyConstraint("owner", "key", name="listed_words_key"),
+    )
+    op.create_table(
+        "listed_synonyms",
+        *texts("owner", "unaccented", "key"),
+        sa.PrimaryKeyConstraint("owner", "unaccented", "key", name="listed_synonyms_key"),
+    )
+    op.create_table(
+        "word_choices",
+        *texts("owner", "kind", "key", "name", "unaccented"),
+        sa.Column("listed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("owner", "kind", "key", name="word_choices_key"),
+    )
+    for table in ("listed_synonyms", "word_choices"):
+        op.create_index(f"{table}_by_unaccented", table, ["unaccented"])
