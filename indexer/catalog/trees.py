@@ -173,7 +173,7 @@ def _renamed(tree: Tree, old: str, levels: Levels) -> dict[str, Verdict]:
     if old not in said:
         return {}
     (former, present), new = said[old], normal_form(levels[-1])
-    wanted = {old: Verdict(former, "dropped" if present else "outdated")}
+    wanted = {} if old == new else {old: Verdict(former, "dropped" if present else "outdated")}
     if new in outdated:
         wanted[new] = Verdict(levels[-1], "dropped")
 
@@ -201,7 +201,7 @@ def _moved(keyword: Keyword, old: str, levels: Levels) -> Keyword:
         return keyword
     at = keys.index(old)
     below = [levels[-1] if normal_form(name) == old else name for name in path[at + 1 :]]
-    *parents, name = [*(levels[:-1] or path[:at]), levels[-1], *below]
+    *parents, name = [*levels, *below] if len(levels) > 1 else [*path[:at], *levels, *below]
     return Keyword(name, tuple(parents))
 
 
