@@ -87,7 +87,7 @@ class Accounts:
 
     def unshare(self, owner: str) -> int:
         """End all of an owner's sharing, with or without an account. Returns how many photos."""
-        with self._catalog.writing() as db:
+        with self._catalog.writing([owner]) as db:
             withheld = consent.withhold_all(db, _require_owner(db, owner))
         self._library.index.show_now(withheld)
         return len(withheld)
@@ -113,30 +113,30 @@ class Accounts:
             return name_key(name) == name_key(facts.get(db, "default_owner"))
 
     def set_password(self, name: str, password: str) -> None:
-        """Also signs the user out of every browser."""
+        """Also signs the user out of every browser, and lifts a lockout."""
         password_hash = _hash(password)
-        with self._catalog.writing() as db:
+        with self._catalog.writing([f"account:{name}"]) as db:
             name = _require(db, name)
             users.set_password_hash(db, name, password_hash)
             tokens.end_sessions_of(db, name)
+            logins.forgive(db, name)
 
     def authenticate(self, name: str, password: str, address: str) -> User | None:
-        name = name_key(name)
         # An attempt counts before the slow check, or parallel guesses would all slip through.
-        attempt = self._count_attempt(name, address)
+        self._count_attempt(name, address)
         with self._catalog.reading() as db:
             user, password_hash = users.with_password_hash(db, name) or (None, None)
         matches = check_password_hash(password_hash or _decoy(), _normal(password))
         if not (user and matches):
             return None
-        with self._catalog.writing() as db:
-            logins.forgive(db, attempt, _subject(name, address))
+        with self._catalog.bookkeeping() as db:
+            logins.forgive(db, name, address)
         return user
 
     def issue(self, name: str, kind: Kind, label: str = "") -> Token:
         secret = f"tagrank_{secrets.token_urlsafe(32)}"
         life = SESSION_LIFE if kind == "session" else None
-        with self._catalog.writing() as db:
+        with self._catalog.bookkeeping() as db:
             token = tokens.add(db, _require(db, name), kind, label, _digest(secret), life)
         return replace(token, secret=secret)
 
@@ -149,23 +149,19 @@ class Accounts:
             return tokens.list_for_api(db, _require(db, name))
 
     def revoke(self, name: str, token_id: int) -> None:
-        with self._catalog.writing() as db:
+        with self._catalog.bookkeeping() as db:
             if not tokens.revoke_for_api(db, _require(db, name), token_id):
                 raise NotFound(f"{name} has no token {token_id}.")
 
     def end_session(self, secret: str) -> None:
-        with self._catalog.writing() as db:
+        with self._catalog.bookkeeping() as db:
             tokens.end_session(db, _digest(secret))
 
-    def _count_attempt(self, name: str, address: str) -> list[int]:
-        limits = {
-            _subject(name, address): ATTEMPTS_PER_PAIR,
-            _subject(None, address): ATTEMPTS_PER_ADDRESS,
-            _subject(name, None): ATTEMPTS_PER_NAME,
-        }
-        with self._catalog.writing() as db:
-            if attempt := logins.admit(db, limits, ATTEMPT_WINDOW):
-                return attempt
+    def _count_attempt(self, name: str, address: str) -> None:
+        limits = logins.Limits(ATTEMPTS_PER_PAIR, ATTEMPTS_PER_ADDRESS, ATTEMPTS_PER_NAME)
+        with self._catalog.bookkeeping() as db:
+            admitted = logins.admit(db, name, address, limits, ATTEMPT_WINDOW)
+        if not admitted:
             minutes = ATTEMPT_WINDOW.total_seconds() / 60
             raise TooManyAttempts(f"Too many wrong passwords. Try again in {minutes:.0f} minutes.")
 
@@ -212,8 +208,3 @@ def _decoy() -> str:
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
-
-
-def _subject(name: str | None, address: str | None) -> str:
-    # A digest, since people type their password into the name's field.
-    return _digest(repr((name, address)))

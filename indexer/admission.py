@@ -17,19 +17,11 @@ from indexer.errors import Busy
 class Lane:
     def __init__(self, name: str, *, running: int, waiting: int, seconds: float) -> None:
         self._name, self.seconds = name, seconds
-        self._running = threading.BoundedSemaphore(running)
-        self._present = threading.BoundedSemaphore(running + waiting)
+        self.running = threading.BoundedSemaphore(running)
+        self.present = threading.BoundedSemaphore(running + waiting)
 
-    def join(self) -> None:
-        if self._present.acquire(blocking=False):
-            if self._running.acquire(timeout=self.seconds):
-                return
-            self._present.release()
-        raise Busy(f"The server is busy with other {self._name}. Try again in a moment.")
-
-    def leave(self) -> None:
-        self._running.release()
-        self._present.release()
+    def refusal(self) -> Busy:
+        return Busy(f"The server is busy with other {self._name}. Try again in a moment.")
 
 
 # Together they hold fewer requests than the server has connections, which leaves room for probes.
@@ -46,10 +38,30 @@ UPLOADS = Lane("uploads", running=4, waiting=100, seconds=120)
 class _Request:
     arrival: float
     lane: Lane | None = None
+    is_running: bool = False
+
+    def join(self, lane: Lane) -> None:
+        if not lane.present.acquire(blocking=False):
+            raise lane.refusal()
+        self.lane = lane
+        self.run()
+
+    def run(self) -> None:
+        if lane := self.lane:
+            self.is_running = lane.running.acquire(timeout=lane.seconds)
+            if not self.is_running:
+                self.leave()
+                raise lane.refusal()
+
+    def pause(self) -> None:
+        if self.lane and self.is_running:
+            self.lane.running.release()
+            self.is_running = False
 
     def leave(self) -> None:
+        self.pause()
         if self.lane:
-            self.lane.leave()
+            self.lane.present.release()
             self.lane = None
 
 
@@ -79,5 +91,13 @@ def enter(lane: Lane) -> None:
     current = _current.get()
     if current and current.lane is not lane:
         current.leave()
-        lane.join()
-        current.lane = lane
+        current.join(lane)
+
+
+@contextmanager
+def stepping_aside() -> Iterator[None]:
+    """While the current request waits for something else, another of its lane may run."""
+    current = _current.get() or _Request(0)
+    current.pause()
+    yield
+    current.run()

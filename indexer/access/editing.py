@@ -48,8 +48,8 @@ class Editor(Viewing):
     def rename(self, old: str, new: str) -> Edit:
         """Rename a tag on all the viewer's photos. If the new one exists, the two merge."""
         (old_key, _), (new_key, name) = one_tag(old), one_tag(new)
-        with self.catalog.reading() as connection:
-            trashed = renaming.search_trash(connection, self.viewer, old_key)
+        with self.catalog.following() as (connection, mark):
+            trashed = renaming.search_trash(connection, mark, self.viewer, old_key)
 
         def record(connection: Connection) -> int:
             if not renaming.is_typed(connection, self.viewer, old_key, trashed):

@@ -1,32 +1,43 @@
 """Transactions on SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, inspect, select
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
+from indexer.catalog import jobs
 from indexer.catalog.copying import copy_file
+from indexer.catalog.following import Mark
 from indexer.catalog.postgresql import PostgreSQL
 from indexer.catalog.sqlite import SQLite
 from indexer.catalog.tables import facts
-from indexer.errors import Unavailable
+from indexer.catalog.transactions import Transaction
+from indexer.errors import Busy, Unavailable
+from indexer.names import name_key
 from indexer.storage import scratch_folder
 from indexer.turns import Turns
 
 SCHEMA = "0002"
+# A worker passes over the owners of a writer that has been silent for this long.
+FROZEN_SECONDS = 2.0
 # PostgreSQL's codes for a standby, and for a role that may only read.
 _NOT_WRITABLE = ("25006", "42501")
 
 
-class Catalog:
-    """Readers see a snapshot and never wait. Writers take turns, on both databases.
+class OwnersHeld(Busy):
+    def __init__(self, owners: set[str]) -> None:
+        super().__init__("Another writer is holding an owner's photos.")
+        self.owners = owners
 
-    One writer at a time rules out deadlocks and lost updates, and makes versions rise in the
-    order of commits. In return, nothing slow may happen inside `writing`.
+
+class Catalog:
+    """Readers see a snapshot and never wait. Each owner's writers take turns.
+
+    On SQLite all writers do. Nothing slow may happen inside a write transaction.
     """
 
     def __init__(self, location: str | Path) -> None:
@@ -45,36 +56,76 @@ class Catalog:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         database = (self._copy or self)._database
-        with self._plain_errors(), database.connect_to_read() as connection, connection.begin():
+        with self._plain_errors(), database.connect_to_read() as connection:
+            Transaction().attach(connection)
             database.begin_reading(connection)
             yield connection
+            connection.commit()
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """Raises Busy if the turn does not come: within seconds in a request, else in a minute."""
-        if self._copy:
-            raise Unavailable(
-                "The catalog has an older format. It was read-only, or its disk was full, when "
-                "Tagrank started, so it could not be upgraded."
-            )
-        with (
-            self._plain_errors(),
-            self._database.engine.connect() as connection,
-            self._turns.take(partial(self._database.begin_writing, connection)),
-            self._plain_errors(),
-        ):
-            try:
+    def following(self) -> Iterator[tuple[Connection, Mark]]:
+        """A snapshot that has all that was committed before the mark."""
+        database = (self._copy or self)._database
+        with self._plain_errors(), database.connect_to_read() as connection:
+            Transaction().attach(connection)
+            yield connection, database.begin_following(connection)
+            connection.commit()
+
+    def writing(self, owners: Iterable[str] | None = None) -> AbstractContextManager[Connection]:
+        """For a change to these owners' rows. Without any named, every other writer waits for it.
+
+        Raises Busy if the turn does not come: within seconds in a request, else in a minute.
+        """
+        keys = None if owners is None else frozenset(map(name_key, owners))
+
+        def begin(connection: Connection, seconds: float) -> bool:
+            return self._database.begin_writing(connection, keys, seconds)
+
+        return self._changing(Transaction(keys), keys, begin)
+
+    def storing(self, owners: Collection[str]) -> AbstractContextManager[Connection]:
+        """The same for a worker, which has better things to do than wait for a frozen owner."""
+        keys = frozenset(map(name_key, owners))
+
+        def begin(connection: Connection, seconds: float) -> bool:
+            if self._database.begin_writing(connection, keys, seconds):
+                return True
+            if frozen := self._frozen(connection, owners):
+                raise OwnersHeld(frozen)
+            return False
+
+        return self._changing(Transaction(keys), object(), begin)
+
+    @contextmanager
+    def bookkeeping(self) -> Iterator[Connection]:
+        """For leases, logins and the like. It must not be used to change an owner's photos.
+
+        On PostgreSQL it takes no lock and each statement commits alone, so it waits for no writer,
+        and holds up none if its process freezes.
+        """
+        if isinstance(self._database, SQLite):
+            with self.writing([]) as connection:
                 yield connection
-                connection.commit()
-            finally:
-                # Before the next thread's turn.
-                connection.close()
+            return
+        with self._plain_errors(), self._database.engine.connect() as connection:
+            Transaction(frozenset(), is_bookkeeping=True).attach(connection)
+            self._database.begin_bookkeeping(connection)
+            yield connection
+            self._database.commit(connection, *jobs.owed_with_commit(connection))
+
+    def frozen_among(self, owners: Collection[str]) -> set[str]:
+        """Those of these owners whose lock is held by a writer that has gone silent."""
+        with self._plain_errors(), self._database.connect_to_read() as connection:
+            return self._frozen(connection, owners)
 
     def try_writing(self) -> None:
-        """Raises what a write would raise now, and changes nothing."""
-        with self.writing() as connection:
+        """Raises what any owner's write would raise now, and changes nothing."""
+        with self.writing([]) as connection:
             self._database.lock_tables(connection)
-            connection.execute(facts.update().values(name=facts.c.name))
+            free = select(facts.c.name).limit(1).with_for_update(skip_locked=True)
+            connection.execute(
+                facts.update().where(facts.c.name.in_(free)).values(name=facts.c.name)
+            )
             connection.rollback()
 
     def is_writable(self) -> bool:
@@ -83,6 +134,29 @@ class Catalog:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    @contextmanager
+    def _changing(
+        self, transaction: Transaction, line: Hashable, begin: Callable[[Connection, float], bool]
+    ) -> Iterator[Connection]:
+        if self._copy:
+            raise Unavailable(
+                "The catalog has an older format. It was read-only, or its disk was full, when "
+                "Tagrank started, so it could not be upgraded."
+            )
+        with (
+            self._turns.first_in(None if isinstance(self._database, SQLite) else line) as wait,
+            self._plain_errors(),
+            self._database.engine.connect() as connection,
+        ):
+            transaction.attach(connection)
+            wait(partial(begin, connection))
+            yield connection
+            self._database.commit(connection, *jobs.owed_with_commit(connection))
+
+    def _frozen(self, connection: Connection, owners: Collection[str]) -> set[str]:
+        keys = self._database.silent_owners(connection, set(map(name_key, owners)), FROZEN_SECONDS)
+        return {owner for owner in owners if name_key(owner) in keys}
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:

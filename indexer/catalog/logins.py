@@ -1,28 +1,60 @@
-"""Recent attempts to sign in, counted by subject: a name, an address, or both."""
+"""Recent attempts to sign in, each under the digests of its name and its address."""
 
+import hashlib
 import time
-from collections.abc import Collection, Mapping
 from datetime import timedelta
+from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
+from indexer.catalog.sql import delete_unlocked
 from indexer.catalog.tables import login_attempts
+from indexer.names import name_key
+
+_subject = login_attempts.c.subject
 
 
-def admit(connection: Connection, limits: Mapping[str, int], window: timedelta) -> list[int] | None:
-    """Count an attempt for each subject and return their ids, unless one is at its limit."""
+class Limits(NamedTuple):
+    pair: int
+    address: int
+    name: int
+
+
+def admit(
+    connection: Connection, name: str, address: str, limits: Limits, window: timedelta
+) -> bool:
+    """Count an attempt, unless it is one too many.
+
+    It is written first and counted then, so parallel attempts see each other without a lock.
+    """
     now = time.time()
-    outdated = login_attempts.c.at < now - window.total_seconds()
-    connection.execute(login_attempts.delete().where(outdated))
-    for subject, limit in limits.items():
-        made = select(func.count()).where(login_attempts.c.subject == subject)
-        if connection.execute(made).scalar_one() >= limit:
-            return None
-    rows = [{"subject": subject, "at": now} for subject in limits]
-    return list(connection.scalars(login_attempts.insert().returning(login_attempts.c.id), rows))
+    delete_unlocked(
+        connection, login_attempts.c.id, login_attempts.c.at < now - window.total_seconds()
+    )
+    attempt = login_attempts.insert().values(subject=_pair(name, address), at=now)
+    id = connection.execute(attempt.returning(login_attempts.c.id)).scalar_one()
+    kinds = [_subject == _pair(name, address), _subject.endswith(_digest(address)), _at(name)]
+    made = connection.execute(select(*map(func.count().filter, kinds))).one()
+    if all(count <= limit for count, limit in zip(made, limits, strict=True)):
+        return True
+    connection.execute(login_attempts.delete().filter_by(id=id))
+    return False
 
 
-def forgive(connection: Connection, ids: Collection[int], subject: str) -> None:
-    """These attempts, and all of this subject's."""
-    forgiven = login_attempts.c.id.in_(ids) | (login_attempts.c.subject == subject)
-    connection.execute(login_attempts.delete().where(forgiven))
+def forgive(connection: Connection, name: str, address: str | None = None) -> None:
+    """The attempts at this name: from one address, or from all."""
+    theirs = _at(name) if address is None else _subject == _pair(name, address)
+    delete_unlocked(connection, login_attempts.c.id, theirs)
+
+
+def _at(name: str) -> ColumnElement[bool]:
+    return _subject.startswith(_digest(name_key(name)))
+
+
+def _pair(name: str, address: str) -> str:
+    return _digest(name_key(name)) + _digest(address)
+
+
+def _digest(text: str) -> str:
+    # People type their password into the name's field.
+    return hashlib.sha256(ascii(text).encode()).hexdigest()

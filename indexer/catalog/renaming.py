@@ -6,26 +6,27 @@ from typing import NamedTuple
 from more_itertools import chunked
 from sqlalchemy import Connection, select
 
-from indexer.catalog import edits, facts, statements, tables, trash
+from indexer.catalog import edits, following, statements, tables, trash
+from indexer.catalog.following import Mark
 from indexer.catalog.sql import AnySelect
 from indexer.catalog.tables import photos
 from indexer.catalog.verdicts import Verdict, Verdicts
 
 
 class InTrash(NamedTuple):
-    """The photos in the trash that had a statement on a tag, at one time of the catalog's clock."""
+    """The photos in the trash that had a statement on a tag, at one mark."""
 
     present: dict[int, bool]
-    clock: int
+    mark: Mark
 
 
-def search_trash(connection: Connection, owner: str | None, key: str) -> InTrash:
+def search_trash(connection: Connection, mark: Mark, owner: str | None, key: str) -> InTrash:
     """They may come back, so they are renamed too. This is too slow for a write transaction."""
     present: dict[int, bool] = {}
     for ids in chunked(connection.scalars(trash.contents(owner)).all(), 5000):
         said = statements.combine(connection, ids)
         present |= {id: said[id][key].present for id in ids if key in said[id]}
-    return InTrash(present, facts.latest_version(connection))
+    return InTrash(present, mark)
 
 
 def is_typed(connection: Connection, owner: str | None, key: str, trashed: InTrash) -> bool:
@@ -48,7 +49,7 @@ def record(
         _stating(owner, old),
         _unsettled(connection, owner, old),
         trashed.present,
-        trash.contents(owner).where(photos.c.version > trashed.clock),
+        trash.contents(owner).where(following.after(photos.c.version, trashed.mark)),
     )
 
 

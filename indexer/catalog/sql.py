@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table
+from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, select
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
@@ -17,12 +17,18 @@ _VALUES_AT_ONCE = 5000
 
 def conflicting_insert(connection: Connection, table: Table) -> Any:
     """An INSERT that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
-    return _insert(connection.dialect.name, table)
+    return dialect_insert(connection.dialect.name, table)
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
+
+
+def delete_unlocked(connection: Connection, key: Column[Any], which: ColumnElement[bool]) -> None:
+    """For tidying up, which leaves to a later time what another transaction is holding."""
+    free = select(key).where(which).with_for_update(skip_locked=True)
+    connection.execute(key.table.delete().where(key.in_(free)))
 
 
 def as_dict(rows: Iterable[AnyRow]) -> dict[Any, Any]:
@@ -38,12 +44,12 @@ def select_among(
         yield from connection.execute(query.where(column.in_(some))).all()
 
 
-def _insert(dialect: str, table: Table) -> Any:
+def dialect_insert(dialect: str, table: Table) -> Any:
     return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
 
 
 @cache
 def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Any:
-    insert = _insert(dialect, table)
+    insert = dialect_insert(dialect, table)
     changes = {name: insert.excluded[name] for name in columns if not table.c[name].primary_key}
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)

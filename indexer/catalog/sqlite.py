@@ -1,16 +1,21 @@
-"""The catalog in a SQLite file."""
+"""The catalog in a SQLite file, which has one writer at a time."""
 
 import sqlite3
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, NullPool, QueuePool, create_engine
+from sqlalchemy import Connection, Insert, NullPool, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from indexer import sqlite_files
+from indexer.catalog import facts
+from indexer.catalog.following import Mark
 from indexer.turns import REQUEST_SECONDS
 
-_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON")
+# The last leaves nothing of an erased owner in the file.
+_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON")
 # SQLite polls for a lock ever less often, and would miss the gaps between an import's writes.
 _TRY_SECONDS = 0.05
 
@@ -44,7 +49,13 @@ class SQLite:
         # The driver's own BEGIN would come too late for a snapshot.
         connection.exec_driver_sql("BEGIN")
 
-    def begin_writing(self, connection: Connection, seconds: float) -> bool:
+    def begin_following(self, connection: Connection) -> Mark:
+        self.begin_reading(connection)
+        return Mark(facts.latest_version(connection))
+
+    def begin_writing(
+        self, connection: Connection, owners: Collection[str] | None, seconds: float
+    ) -> bool:
         _set_timeout(connection, min(seconds, _TRY_SECONDS))
         try:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -55,6 +66,18 @@ class SQLite:
         finally:
             _set_timeout(connection, REQUEST_SECONDS)
         return True
+
+    def commit(
+        self, connection: Connection, insert: Insert, rows: Sequence[Mapping[str, Any]]
+    ) -> None:
+        if rows:
+            connection.execute(insert, rows)
+        connection.commit()
+
+    def silent_owners(
+        self, connection: Connection, owners: Collection[str], seconds: float
+    ) -> set[str]:
+        return set()
 
     def lock_tables(self, connection: Connection) -> None:
         """A writer holds the whole file already."""

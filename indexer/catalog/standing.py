@@ -11,7 +11,10 @@ from indexer.catalog.tables import jobs, photos
 
 
 def change(
-    connection: Connection, ids: Collection[int], to: Literal["listed", "trashed"], urgency: Urgency
+    connection: Connection,
+    ids: Collection[int],
+    to: Literal["listed", "trashed", "missing"],
+    urgency: Urgency,
 ) -> None:
     connection.execute(photos.update().where(photos.c.id.in_(ids)).values(standing=to))
     if to == "listed":

@@ -1,5 +1,8 @@
 """Gives each stage the parts of the library that it needs."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from indexer import search_index
 from indexer.catalog import failures, jobs
 from indexer.catalog.jobs import Claim, Stage
@@ -7,42 +10,38 @@ from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.pipeline import editing, encoding, indexing, ranking, teaching, training
 
-# How many photos or lessons one claim takes.
-AT_ONCE = {
-    Stage.ENCODE: encoding.PHOTOS_AT_ONCE,
-    Stage.TRAIN: 1,
-    Stage.RANK: ranking.PHOTOS_AT_ONCE,
-    Stage.TEACH: teaching.LESSONS_AT_ONCE,
-    Stage.INDEX: search_index.PHOTOS_AT_ONCE,
-    Stage.REINDEX: 1,
-    Stage.EDIT: 1,
+
+class Plan(NamedTuple):
+    at_once: int  # how many photos or subjects one claim takes
+    run: Callable[[Claim, Library], None]
+
+
+PLANS = {
+    Stage.ENCODE: Plan(
+        encoding.PHOTOS_AT_ONCE,
+        lambda claim, of: encoding.run(_in_sight(of, claim), of.catalog, of.models, of.files),
+    ),
+    Stage.TRAIN: Plan(1, lambda claim, of: training.run(claim, of.catalog, of.models)),
+    Stage.RANK: Plan(
+        ranking.PHOTOS_AT_ONCE, lambda claim, of: ranking.run(claim, of.catalog, of.models)
+    ),
+    Stage.TEACH: Plan(
+        teaching.LESSONS_AT_ONCE,
+        lambda claim, of: teaching.run(claim, of.catalog, of.models, of.engine, of.neighbours),
+    ),
+    Stage.INDEX: Plan(
+        search_index.PHOTOS_AT_ONCE, lambda claim, of: indexing.run(claim, of.catalog, of.index)
+    ),
+    Stage.REINDEX: Plan(1, lambda claim, of: indexing.run_rebuild(claim, of.catalog, of.index)),
+    Stage.EDIT: Plan(1, lambda claim, of: editing.run(claim, of.catalog, of.files, of.index)),
 }
-
-
-def run(library: Library, claim: Claim) -> None:
-    catalog = library.catalog
-    match claim.stage:
-        case Stage.ENCODE:
-            encoding.run(_in_sight(library, claim), catalog, library.models, library.files)
-        case Stage.TRAIN:
-            training.run(claim, catalog, library.models)
-        case Stage.RANK:
-            ranking.run(claim, catalog, library.models)
-        case Stage.TEACH:
-            teaching.run(claim, catalog, library.models, library.engine, library.neighbours)
-        case Stage.INDEX:
-            indexing.run(claim, catalog, library.index)
-        case Stage.REINDEX:
-            indexing.run_rebuild(claim, catalog, library.index)
-        case Stage.EDIT:
-            editing.run(claim, catalog, library.files, library.index)
 
 
 def _in_sight(library: Library, claim: Claim) -> Claim:
     """The claim without the photos that only another worker can read."""
     hidden = library.sight.out_of_sight(claim.ids)
     if reasons := {str(id): failures.printable(reason) for id, reason in hidden.items()}:
-        with library.catalog.writing() as connection:
+        with library.catalog.bookkeeping() as connection:
             claim = jobs.put_back(connection, claim, reasons)
         if not claim.revisions:
             raise Unavailable(min(reasons.values()))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Set
 
 from indexer.catalog import batches, facts, progress
-from indexer.catalog.jobs import Stage, Urgency
+from indexer.catalog.jobs import NEED_MODEL, Stage, Urgency
 from indexer.catalog.progress import Awaited
 from indexer.errors import Unavailable
 from indexer.library import Library
@@ -77,6 +77,6 @@ def _owed(library: Library, awaited: Set[Awaited] | None, least: Urgency) -> Cou
             if stuck := progress.list_stuck(connection, None, Stage.TRAIN):
                 cause = stuck[0].error or "it crashed"
                 raise Unavailable(f"Training failed again and again: {cause}")
-            if not owed.keys() - {Stage.RANK, Stage.TEACH}:
+            if not owed.keys() - NEED_MODEL:
                 owed.clear()  # These wait for a model that is not owed this urgently.
     return owed

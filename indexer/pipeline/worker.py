@@ -3,17 +3,20 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from indexer.catalog import facts, failures, jobs
-from indexer.catalog.jobs import Claim, Stage, Urgency
+from indexer.catalog.database import OwnersHeld
+from indexer.catalog.jobs import NEED_MODEL, Claim, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.pipeline import stages
 from tagger.encoders.interface import EncoderError
 
 _PAUSE_SECONDS = 3.0
+# A stage whose free jobs are all in the hands of writers is left alone for this long.
+_HELD_SECONDS = 0.2
 # Looking for uploads reads through a library that has none, so it is not done for every step.
 _SIGHT_SECONDS = 60.0
 # An import shows its results so far whenever it has encoded for this many times as long as that
@@ -29,9 +32,18 @@ class Worker:
     """With `progressive`, an import is searchable as it goes. Without, it is finished sooner."""
 
     def __init__(
-        self, library: Library, *, progressive: bool = False, least: Urgency = Urgency.UPKEEP
+        self,
+        library: Library,
+        *,
+        progressive: bool = False,
+        least: Urgency = Urgency.UPKEEP,
+        only: Collection[Stage] = tuple(Stage),
     ) -> None:
         self._library, self._progressive, self._least = library, progressive, least
+        self._only = only
+        self._frozen_owners: set[str] = set()
+        # Ended claims of which a job may still be leased, since a writer was holding it.
+        self._ended: list[Claim] = []
         self._paused_until: dict[tuple[Stage, Urgency], float] = {}
         self._quiet_until: dict[str, float] = {}
         self._showing_took = 0.0
@@ -58,25 +70,42 @@ class Worker:
         choice = self._choose()
         if choice is None:
             return False
-        stage, urgency = choice
-        with self._library.catalog.writing() as connection:
-            claim = jobs.claim(connection, stage, urgency, stages.AT_ONCE[stage])
-        if claim:
+        if claim := self._claim(*choice):
             started = time.monotonic()
+            self._ended.append(claim)
             self._run(claim)
             self._account(claim, time.monotonic() - started)
         return True
 
+    def _claim(self, stage: Stage, highest: Urgency) -> Claim | None:
+        most = stages.PLANS[stage].at_once
+        with self._library.catalog.bookkeeping() as connection:
+            for urgency in map(Urgency, range(highest, self._least + 1)):
+                if claim := jobs.claim(connection, stage, urgency, most, self._frozen_owners):
+                    return claim
+        self._paused_until[stage, highest] = time.monotonic() + _HELD_SECONDS
+        return None
+
+    def _ready(self) -> dict[Stage, Urgency]:
+        catalog = self._library.catalog
+        if self._frozen_owners:
+            self._frozen_owners = catalog.frozen_among(self._frozen_owners)
+        with catalog.reading() as connection:
+            self._ended = [claim for claim in self._ended if jobs.is_held(connection, claim)]
+            ready = jobs.ready(connection, self._frozen_owners)
+            waiting = NEED_MODEL if ready and not facts.get(connection, "model") else ()
+        for claim in self._ended:
+            with catalog.bookkeeping() as connection:
+                jobs.release(connection, claim)
+        return {stage: ready[stage] for stage in ready if stage not in waiting}
+
     def _choose(self) -> tuple[Stage, Urgency] | None:
-        with self._library.catalog.reading() as connection:
-            ready = jobs.ready(connection)
-            needs_model = () if facts.get(connection, "model") else (Stage.RANK, Stage.TEACH)
-        now = time.monotonic()
+        ready, now = self._ready(), time.monotonic()
         choices = [
             (stage, urgency)
             for stage, urgency in ready.items()
             if urgency <= self._least
-            and stage not in needs_model
+            and stage in self._only
             and self._paused_until.get((stage, urgency), 0) <= now
         ]
         showing = self._progressive and now >= self._encode_until
@@ -97,18 +126,22 @@ class Worker:
         try:
             with self._renewing(claim):
                 self._require_sight()
-                stages.run(self._library, claim)
+                stages.PLANS[claim.stage].run(claim, self._library)
+        except OwnersHeld as error:
+            self._frozen_owners |= error.owners
+            with catalog.bookkeeping() as connection:
+                jobs.release(connection, claim)
         except (Unavailable, EncoderError, OSError) as error:
             self._paused_until[claim.stage, claim.urgency] = time.monotonic() + _PAUSE_SECONDS
-            with suppress(Unavailable), catalog.writing() as connection:
+            with suppress(Unavailable), catalog.bookkeeping() as connection:
                 jobs.release(connection, claim, failures.printable(error))
             raise Unavailable(str(error)) from error
         except Exception as error:
             log.exception("The %s stage failed", claim.stage)
-            with catalog.writing() as connection:
+            with catalog.bookkeeping() as connection:
                 jobs.fail(connection, claim, failures.printable(repr(error)))
         except BaseException:
-            with catalog.writing() as connection:
+            with catalog.bookkeeping() as connection:
                 jobs.release(connection, claim)
             raise
 
@@ -134,7 +167,7 @@ class Worker:
 
         def renew() -> None:
             while not finished.wait(jobs.LEASE_SECONDS / 4):
-                with suppress(Unavailable), self._library.catalog.writing() as connection:
+                with suppress(Unavailable), self._library.catalog.bookkeeping() as connection:
                     jobs.renew(connection, claim)
 
         threading.Thread(target=renew, name="lease", daemon=True).start()

@@ -87,3 +87,10 @@ def test_a_removed_users_tokens_do_not_return_with_their_name(accounts):
     accounts.remove("ben")
     accounts.add("ben", PASSWORD)
     assert accounts.holder(secret, "api") is None
+
+
+def test_a_new_password_lifts_the_lockout(accounts):
+    for _ in range(module.ATTEMPTS_PER_PAIR):
+        accounts.authenticate("Ana", "a wrong guess", "192.0.2.1")
+    accounts.set_password("ana", "another horse")
+    assert accounts.authenticate("ana", "another horse", "192.0.2.1")

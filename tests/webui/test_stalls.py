@@ -64,7 +64,7 @@ def refused(answer):
 
 
 @contextmanager
-def held_transaction(settings, statement="UPDATE facts SET value = value"):
+def held_transaction(settings, statement="UPDATE photos SET name = name"):
     """Another program's, which knows nothing of taking turns."""
     engine = create_engine(settings.database_url or f"sqlite:///{settings.library}/catalog.sqlite3")
     with engine.connect() as connection:
@@ -90,7 +90,9 @@ def test_a_stuck_writer_gets_writes_refused_while_reads_go_on(either_library, st
             edits = [clients.submit(edit, address, f"lost {n}") for n in range(100)]
             assert statuses(address, READS) == {200}
             assert all(refused(each.result()) for each in edits)
-            assert failing(address) == {"catalog"}
+            # On PostgreSQL, a locked row stops only the writes that need it.
+            is_partial = stall is held_transaction and library.settings.database_url
+            assert failing(address) == (set() if is_partial else {"catalog"})
             assert statuses(address, READS) == {200}
         assert edit(address, "kept").status == 201
         assert failing(address) == set()

@@ -21,6 +21,15 @@ facts = Table(
     Column("value", JSON, nullable=False),
 )
 
+# The facts that every owner adds to. Each is the sum of its rows, so that nobody waits for one.
+counters = Table(
+    "counters",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("amount", BigInteger, nullable=False),
+)
+
 jobs = Table(
     "jobs",
     metadata,
