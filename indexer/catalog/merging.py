@@ -65,9 +65,9 @@ def adopt_unowned(connection: Connection, name: str) -> list[int]:
 
 
 def _twins(connection: Connection, former: str, heir: str) -> dict[int, int]:
-    """For each of the former's photos whose bytes the heir has too, the heir's photo."""
+    """For each of the former's photos that the heir has too, the heir's. Items stay apart."""
     kept = photos.alias()
-    pairs = select(photos.c.id, kept.c.id).join(kept, kept.c.digest == photos.c.digest)
+    pairs = select(photos.c.id, kept.c.id).join(kept, kept.c.identity == photos.c.identity)
     return as_dict(connection.execute(pairs.where(photos.c.owner == former, kept.c.owner == heir)))
 
 

@@ -1,7 +1,7 @@
 """The edit stage: carries out what people asked for, in steps that keep no other writer waiting."""
 
 from collections.abc import Collection, Sequence
-from itertools import product
+from itertools import product, starmap
 from typing import get_args
 
 from indexer.catalog import (
@@ -86,7 +86,7 @@ def _correct(connection: Connection, due: Due) -> set[int]:
             old, new = action["keys"]
             wanted = renaming.renamed(connection, ids, before, old, new, action["name"])
         else:
-            given = dict(zip(action["keys"], map(Verdict._make, action["verdicts"]), strict=True))
+            given = dict(zip(action["keys"], starmap(Verdict, action["verdicts"]), strict=True))
             wanted = {(id, key): given[key] for id, key in product(ids, given)}
         edits.note_replaced(connection, edit_id, before, wanted)
     verdicts.write(connection, wanted)
