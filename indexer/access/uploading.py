@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from indexer.access.records import Photo, Upload
 from indexer.access.viewing import Viewing
-from indexer.catalog import Connection, photos, receipts, reconciling, standing, verdicts
+from indexer.catalog import Connection, photos, receipts, reconciling, standing, trees, verdicts
 from indexer.catalog.batches import Origin
 from indexer.catalog.failures import printable
 from indexer.catalog.jobs import Urgency
@@ -114,7 +114,7 @@ class Uploader(Viewing):
         ids |= {digest: each.photo_id for digest, each in done.items()}
         new = {arrivals[digest].path for digest, each in done.items() if each.new}
         added = {(id, key): Verdict(tags[key], "added") for id in ids.values() for key in tags}
-        verdicts.write(connection, added)
+        verdicts.write(connection, trees.placed(connection, added))
         reconciling.reconcile(connection, {id for id, _ in added}, Urgency.WAITED_FOR)
         rows = self.rows(connection, ids.values())
         return [

@@ -18,7 +18,7 @@ from indexer.catalog.verdicts import Verdict, Verdicts
 
 _UNDO_SECONDS = 7 * 24 * 3600
 
-Kind = Literal["tag", "rename", "undo", "trash", "restore", "erase"]
+Kind = Literal["tag", "rename", "undo", "trash", "restore", "erase", "choose"]
 # Their ids, or a query for them. A query's never leave the database, so any number is quick.
 Photos = Collection[int] | AnySelect
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from more_itertools import chunked
 from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, jobs
+from indexer.catalog import facts, jobs, own_words
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import select_among, upsert
 from indexer.catalog.tables import photos, rankings
@@ -25,6 +25,8 @@ def store(
     connection: Connection, packed: Mapping[int, bytes], urgency: Urgency, *, inferred: bool = False
 ) -> None:
     """Keep the lists that changed, and owe them to the index. A list once inferred stays so."""
+    restrained = own_words.restrain(connection, packed, lambda id: unpack(packed[id]))
+    packed = {**packed, **{id: pack(ranking) for id, ranking in restrained.items()}}
     rows = select_among(connection, select(rankings), rankings.c.photo_id, packed)
     before = {row.photo_id: (row.packed, row.inferred) for row in rows}
     after = {

@@ -1,6 +1,5 @@
 """What renaming a tag does, and to which photos. A merge is a renaming to a tag that exists."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from more_itertools import chunked
@@ -10,7 +9,6 @@ from indexer.catalog import edits, following, statements, tables, trash
 from indexer.catalog.following import Mark
 from indexer.catalog.sql import AnySelect
 from indexer.catalog.tables import photos
-from indexer.catalog.verdicts import Verdict, Verdicts
 
 
 class InTrash(NamedTuple):
@@ -51,27 +49,6 @@ def record(
         trashed.present,
         trash.contents(owner).where(following.after(photos.c.version, trashed.mark)),
     )
-
-
-def renamed(
-    connection: Connection, ids: Collection[int], before: Verdicts, old: str, new: str, name: str
-) -> Verdicts:
-    """What was said of the old name passes to the new one, unless that has the opposite verdict.
-
-    An outdated rejection went along with its tag, and says nothing of the next to bear the name.
-    Otherwise a renaming could not be reversed, nor two names swapped.
-    """
-    outdated = {each for each, given in before.items() if given and given.verdict == "outdated"}
-    wanted = {}
-    for id, stated in statements.combine(connection, ids).items():
-        said = {key: each for key, each in stated.items() if (id, key) not in outdated}
-        if old not in said:
-            continue
-        present = said[old].present
-        wanted[id, old] = Verdict(said[old].name, "dropped" if present else "outdated")
-        if new not in said or said[new].present == present:
-            wanted[id, new] = Verdict(name, "added" if present else "removed")
-    return wanted
 
 
 def _stating(owner: str | None, key: str) -> AnySelect:

@@ -1,18 +1,15 @@
 """What people said about each photo: its files' keywords, overridden by their corrections."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from indexer.catalog import facts, sources, verdicts
+from indexer.catalog import facts, trees
 from indexer.catalog.conditions import LISTED, owned_by
 from indexer.catalog.sql import as_dict, select_among, upsert
 from indexer.catalog.tables import photos, statements
-from indexer.catalog.verdicts import Verdict
-from indexer.reading.records import Keyword
-from tagger.words.normal_forms import normal_form
 
 
 class Statement(NamedTuple):
@@ -49,8 +46,10 @@ def removed_keys(said: Said) -> frozenset[str]:
 
 def combine(connection: Connection, ids: Collection[int]) -> dict[int, Said]:
     """Worked out afresh, so also for photos in the trash, which have no statements stored."""
-    keywords, given = sources.load_keywords(connection, ids), verdicts.by_photo(connection, ids)
-    return {id: _combine(keywords[id], given[id]) for id in ids}
+    return {
+        id: {key: Statement(*each) for key, each in said.items()}
+        for id, said in trees.stated(connection, ids).items()
+    }
 
 
 def store(connection: Connection, changes: Sequence[Change], said: dict[int, Said]) -> None:
@@ -90,19 +89,3 @@ def typed_lately(connection: Connection, owner: str, most_photos: int) -> Sequen
     recent = tagged.order_by(photos.c.said.desc()).limit(most_photos)
     typed = select(statements.c.key).where(statements.c.photo_id.in_(recent), statements.c.present)
     return connection.scalars(typed.order_by(statements.c.version.desc(), statements.c.key)).all()
-
-
-def _combine(keywords: Sequence[Keyword], given: Mapping[str, Verdict]) -> Said:
-    hidden = {key for key, each in given.items() if each.verdict != "added"}
-    wrong = {key for key, each in given.items() if each.verdict in ("removed", "outdated")}
-    kept = [keyword for keyword in keywords if normal_form(keyword.name) not in wrong]
-    # A parent finds its children, also under a new name.
-    names = [keyword.name for keyword in kept] + [name for each in kept for name in each.parents]
-    said: Said = {}
-    for name in names:
-        if (key := normal_form(name)) and key not in hidden:
-            said.setdefault(key, Statement(name, True))
-    for key, (name, verdict) in given.items():
-        if verdict != "dropped":
-            said[key] = Statement(name, verdict == "added")
-    return said

@@ -6,13 +6,14 @@ from typing import get_args
 
 from indexer.catalog import (
     Connection,
+    choosing,
     edits,
     jobs,
     rankings,
     reconciling,
-    renaming,
     standing,
     trash,
+    trees,
     verdicts,
 )
 from indexer.catalog.database import Catalog
@@ -66,6 +67,8 @@ def _catch_up(
                 standing.change(connection, trashed, "listed", urgency)
             case "erase":
                 _delete_files(files, trash.erase(connection, trashed, urgency))
+            case "choose":
+                choosing.apply(connection, others, urgency)
             case _:
                 corrected |= _correct(connection, due._replace(ids=trashed + others))
                 # They have no statements, so only their version tells a renaming of the change.
@@ -83,11 +86,11 @@ def _correct(connection: Connection, due: Due) -> set[int]:
         wanted = {each: old for each, (old, new) in replaced.items() if before.get(each) == new}
     else:
         if action["kind"] == "rename":
-            old, new = action["keys"]
-            wanted = renaming.renamed(connection, ids, before, old, new, action["name"])
+            wanted = trees.renamed(connection, ids, action["keys"][0], action["name"])
         else:
             given = dict(zip(action["keys"], starmap(Verdict, action["verdicts"]), strict=True))
-            wanted = {(id, key): given[key] for id, key in product(ids, given)}
+            typed = {(id, key): given[key] for id, key in product(ids, given)}
+            wanted = trees.placed(connection, typed)
         edits.note_replaced(connection, edit_id, before, wanted)
     verdicts.write(connection, wanted)
     return {id for id, _ in wanted}
