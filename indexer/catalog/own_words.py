@@ -38,6 +38,10 @@ class Choices:
         """The owner's own name for each built-in word that has one, and for its twins."""
         return {twin: name for key, name in self.called.items() for twin in twins(key)}
 
+    def meaning(self, key: str) -> str:
+        """The built-in word for which an own name stands. Any other word stands for itself."""
+        return self._meanings.get(key, key)
+
     def implied(self, said: Said) -> dict[str, tuple[str, bool]]:
         """What a photo's statements on own names say of the built-in words."""
         meant = {self._meanings[key]: said[key][1] for key in said if key in self._meanings}
@@ -59,7 +63,7 @@ class Choices:
 
     @cached_property
     def _banned(self) -> set[str]:
-        return {twin for key in self.never for twin in twins(self._meanings.get(key, key))}
+        return {twin for key in self.never for twin in twins(self.meaning(key))}
 
 
 def choices(connection: Connection, owners: Iterable[str]) -> defaultdict[str, Choices]:

@@ -38,6 +38,14 @@ class Tree:
         """Where the photo has this word itself, and not only a child of it."""
         return [each for each in self.keywords if normal_form(each.name) == key]
 
+    def has_children(self, key: str) -> bool:
+        return any(key in map(normal_form, each.parents) for each in self.keywords)
+
+    def given_also(self, key: str, verdict: Verdict | None) -> "Tree":
+        """With another verdict on one tag, or with none."""
+        given = {**self.given, key: verdict}
+        return Tree(self.in_files, {key: each for key, each in given.items() if each})
+
     def said(self) -> dict[str, tuple[str, bool]]:
         """Each tag's name, and whether it is present. A parent finds its children."""
         names = [each.name for each in self.keywords]
