@@ -97,19 +97,30 @@ def called(connection: Connection, viewer: str | None, prefix: str) -> list[str]
 
 
 def meanings(connection: Connection, viewer: str | None, name: str) -> set[str]:
-    """The other tags that `name` stands for: as an own name, a synonym in the list, or a path."""
-    leaf = normal_form(typed_levels(name)[-1])
-    bare = unaccented(leaf)
-    chosen = select(word_choices.c.key).filter_by(kind="called", unaccented=bare)
-    listed = select(listed_synonyms.c.key).filter_by(unaccented=bare)
-    listed = listed.where(owned_by(viewer, listed_synonyms.c.owner))
+    return meanings_of(connection, viewer, [name])[name]
+
+
+def meanings_of(
+    connection: Connection, viewer: str | None, names: Collection[str]
+) -> dict[str, set[str]]:
+    """The other tags that each stands for: as an own name, a synonym in the list, or a path."""
+    leaves = {name: unaccented(normal_form(typed_levels(name)[-1])) for name in names}
+    chosen = select(*word_choices.c["unaccented", "key"]).filter_by(kind="called")
     # A keyword that is on no photo is no tag, and is better looked for as a phrase.
-    typed = select(words.c.key).where(owned_by(viewer, words.c.owner))
-    query = chosen.where(owned_by(viewer, word_choices.c.owner)).union(
-        typed.where(words.c.key.in_(listed)),
-        *([typed.filter_by(key=leaf)] if leaf != normal_form(name) else []),
+    listed = select(*listed_synonyms.c["unaccented", "key"]).join(
+        words, (words.c.owner == listed_synonyms.c.owner) & (words.c.key == listed_synonyms.c.key)
     )
-    return set(connection.scalars(query))
+    paths = {leaf for name, leaf in leaves.items() if "|" in name}
+    found = defaultdict(set)
+    for table, query, wanted in (
+        (word_choices, chosen, set(leaves.values())),
+        (listed_synonyms, listed, set(leaves.values())),
+        (words, select(*words.c["unaccented", "key"]), paths),
+    ):
+        theirs = query.where(owned_by(viewer, table.c.owner))
+        for bare, key in select_among(connection, theirs, table.c.unaccented, wanted):
+            found[bare].add(key)
+    return {name: found[leaf] for name, leaf in leaves.items()}
 
 
 def listed_places(connection: Connection, owner: str, keys: Collection[str]) -> dict[str, Keyword]:
