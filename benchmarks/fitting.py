@@ -30,7 +30,7 @@ from tagger.inverted_file import InvertedFile, features_of
 from tagger.parameters import Ordinary, Parameters, Refinement
 from tagger.photos import Photo
 from tagger.similarity import Similarity
-from tagger.visual import recognition
+from tagger.visual import fusion, recognition
 from tagger.words.kinds import TextInterpreter
 from tagger.words.lexicon import without_twins
 from tagger.words.relations import vocabulary
@@ -77,8 +77,8 @@ def fit(sets: Sets, captions: Mapping[Photo, str]) -> Parameters:
     related = both_ways(lambda view: [related_cases(match, each, view) for each in complete], MISS)
     fitted = replace(fitted, related=related)
     many, one = (fusion_cases(each.under(fitted)) for each in (sets.mirflickr, sets.shoots))
-    fusion = np.array([regress([many], MISS), regress([one], MISS_OF_KEYWORD)])
-    fitted = replace(fitted, fusion=fusion)
+    weights = np.array([regress([many], MISS), regress([one], MISS_OF_KEYWORD)])
+    fitted = replace(fitted, fusion=weights)
     return replace(fitted, refinement=refinement(sets.shoots.under(fitted)))
 
 
@@ -132,7 +132,7 @@ def fusion_cases(labelled: Labelled) -> Cases:
     tags = np.array([learned.inverted.keys.index(key) for key in labelled.keys])
     matches = interpreter.log_odds(Pictures.of(photos), labelled.keys, learned.kinds)
     decisions = learned.decide(photos, tags, interpreter)
-    return Cases(recognition.evidence(matches, decisions), labelled.right)
+    return Cases(fusion.evidence(matches, decisions), labelled.right)
 
 
 def regress(sets: Iterable[Cases], miss: float) -> Floats:

@@ -34,6 +34,9 @@ class Refitted:
     def encode(self, words: Sequence[str]) -> Floats:
         return self.text.encode(words)
 
+    def is_known(self, word: str) -> bool:
+        return self.text.is_known(word)
+
 
 @dataclass(frozen=True)
 class Labelled:

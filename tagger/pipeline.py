@@ -13,26 +13,26 @@ from tagger.batch.graphs import Refiner
 from tagger.encoders.interface import TextTower
 from tagger.inverted_file import InvertedFile
 from tagger.lists import StageScores, to_lists
-from tagger.model import Model
+from tagger.model import MAX_TRAINING_PHOTOS, Model
 from tagger.personal.community import Community
 from tagger.personal.interest import Interest
 from tagger.personal.own_tags import with_own_tags
 from tagger.personal.personalize import personalize
-from tagger.personal.teaching import Teacher, possible
+from tagger.personal.teaching import Hints, Teacher, possible
 from tagger.photos import Photo
 from tagger.ranking import RankedTag, Ranking
 from tagger.scores import Columns, Scores
 from tagger.similarity import same_kind
 from tagger.storage import StaleModel
+from tagger.visual.rare_tags import NO_RARE_TAGS, RarelySeen, RareTags, Trainer, recognize_rare
 from tagger.visual.recognition import Recognized, recognize
 from tagger.words.kinds import Interpreter, TextInterpreter
-from tagger.words.lexicon import respelled, without_twins
+from tagger.words.lexicon import OwnedWord, respelled, without_twins
 from tagger.words.restraint import may_infer
 from tagger.words.vocabulary import twins
 
 __all__ = ["MAX_HISTORY", "MAX_TRAINING_PHOTOS", "STAGES", "TRAINED_STAGES", "StaleModel", "Tagger"]
 
-MAX_TRAINING_PHOTOS = 6000
 MAX_HISTORY = 5000
 # What can be left out, to measure each one's share.
 TRAINED_STAGES = ("text", "afsvm", "ridge")
@@ -53,6 +53,7 @@ class Tagger:
         # A word that is not learned has the tag -1, and so the last of these.
         self._uses = np.append(learned.inverted.counts if learned else [], 0)[lexicon.tags]
         self._opaque = np.append(learned.kinds.opaque if learned else [], 0)[lexicon.tags]
+        self._learned = {*map(OwnedWord, learned.owners, learned.inverted.keys)} if learned else ()
         self._interest = Interest(lexicon.built_in, model.prevalence, self._uses[: lexicon.shared])
 
     @classmethod
@@ -89,13 +90,19 @@ class Tagger:
         photos: Sequence[Photo],
         histories: Mapping[str, Sequence[Photo]],
         names: Mapping[str, str],
+        rare: RareTags = NO_RARE_TAGS,
+        postponed: Set[str] = frozenset(),
     ) -> list[Ranking]:
-        """A ranking for each photo. Give whole batches, and their owners' histories."""
+        """A ranking for each photo. Give whole batches, and their owners' histories.
+
+        The `postponed` words stay where they were typed, so the text tower need not read them.
+        """
         if not photos:
             return []
         rows_of = map_reduce(range(len(photos)), lambda row: photos[row].owner)
         words = self._lexicon.open_to(rows_of)
         seen = self._recognize(photos, words)
+        rarely_seen = recognize_rare(photos, rare, self._interpreter, self._model.similarity)
         votes = self._community.votes(photos) if self._community else np.zeros((len(photos), 0))
         rankings: dict[int, Ranking] = {}
         for owner, rows in rows_of.items():
@@ -104,7 +111,10 @@ class Tagger:
             cells = np.ix_(np.array(rows), np.searchsorted(words, open_to))
             theirs = Recognized(seen.confidence[cells], seen.afsvm[cells])
             plain, past = (list(map(without_twins, each)) for each in (own, history))
-            ranked = self._rank_owner(plain, open_to, theirs, votes[rows], past, names)
+            found = rarely_seen.on(rows)
+            ranked = self._rank_owner(
+                plain, open_to, theirs, found, votes[rows], past, names, postponed
+            )
             uses = Counter(key for photo in history for key in photo.typed)
             for row, ranking in zip(rows, ranked, strict=True):
                 rankings[row] = respelled(ranking, photos[row], uses)
@@ -115,9 +125,11 @@ class Tagger:
         photos: Sequence[Photo],
         words: Integers,
         seen: Recognized,
+        rare: RarelySeen,
         votes: Floats,
         history: Sequence[Photo],
         names: Mapping[str, str],
+        postponed: Set[str],
     ) -> list[Ranking]:
         """The stages that follow recognition, for the lexicon's `words` that are open to them."""
         known, tags, without = (
@@ -127,9 +139,14 @@ class Tagger:
         )
         used = {key for photo in history for key in photo.typed}
         removed = {key for photo in history for key in photo.removed}
-        columns = Columns([*known, *sorted(used | removed)])
+        columns = Columns([*known, *sorted(used | removed), *rare.keys])
         scores, tags = Scores.visual(columns.padded(seen.confidence)), columns.padded(tags, -1)
-        keys = sorted(filter(may_infer, used | removed.intersection(known)))
+        classified, probabilities = np.zeros_like(scores.confidence), columns.padded(seen.afsvm)
+        at = columns.of(rare.keys)
+        classified[:, at], probabilities[:, at] = rare.confidence, rare.afsvm
+        keys = sorted(
+            filter(may_infer, (used | removed.intersection([*known, *rare.keys])) - postponed)
+        )
         # A lone photo has no other to teach, or to learn from.
         own = columns.of(keys if len({photo.id for photo in (*photos, *history)}) > 1 else ())
         habits = history if "personalization" not in without else ()
@@ -140,21 +157,25 @@ class Tagger:
             possible(personal) * borrowed * bool(len(own) and habits), "personal"
         )
 
+        theirs, scores = scores.take(own), scores.raised(classified, "visual")
         if len(own):
-            taught = self._teach(photos, scores.take(own), personal[:, own], history, keys, names)
-            scores = scores.put(own, taught)
+            hints = Hints(personal[:, own], classified[:, own])
+            scores = scores.put(own, self._teach(photos, theirs, hints, history, keys, names))
         confidence = with_own_tags(scores.confidence, photos, columns, self._lexicon.built_in)
         scores = replace(scores, confidence=confidence)
 
         kept = ~columns.marked([photo.removed for photo in photos])
-        stages = StageScores(
-            columns.padded(seen.afsvm) * kept * ("afsvm" not in without), personal * kept
-        )
+        stages = StageScores(probabilities * kept * ("afsvm" not in without), personal * kept)
         interest = self._interest.of(photos, columns, stages.personal, habits)
         return to_lists(photos, columns, scores, interest, stages)
 
     def retag(
-        self, key: str, photos: Sequence[Photo], history: Sequence[Photo], names: Mapping[str, str]
+        self,
+        key: str,
+        photos: Sequence[Photo],
+        history: Sequence[Photo],
+        names: Mapping[str, str],
+        rare: RareTags = NO_RARE_TAGS,
     ) -> list[RankedTag]:
         """One tag on an owner's photos: `rank`, less the stages that need all tags."""
         scores = Scores.visual(np.zeros((len(photos), 1), np.float32))
@@ -165,8 +186,25 @@ class Tagger:
             # An untagged photo says nothing, and stands in for a history that is empty.
             blank = Photo(-1, photos[0].owner, -1, photos[0].features)
             own, past = (list(map(without_twins, each)) for each in (photos, history or [blank]))
-            scores = self._teach(own, scores, 0 * scores.confidence, past, [plain], names)
+            found = recognize_rare(photos, rare, self._interpreter, self._model.similarity)
+            classified = found.confidence.max(axis=1, keepdims=True, initial=0)
+            scores = self._teach(
+                own, scores, Hints(0 * classified, classified), past, [plain], names
+            )
         return [scores.tag(row, 0, key) for row in range(len(photos))]
+
+    def has_classifier(self, word: OwnedWord) -> bool:
+        """Whether the joint model learned it. Any other word can get one from `trainer`."""
+        return word in self._learned
+
+    @property
+    def negatives(self) -> list[int]:
+        return self._model.negatives.tolist()
+
+    def trainer(self, negatives: Sequence[Photo], population: int) -> Trainer:
+        """Give it the photos that `negatives` names, and the size of the library."""
+        plain = list(map(without_twins, negatives))
+        return Trainer(plain, population, self._interpreter, self._model.similarity)
 
     def similarity(self, features: Floats, others: Floats) -> Floats:
         """(n,): the confidence that each of `others` (n, d) is similar to a photo (d,)."""
@@ -187,7 +225,7 @@ class Tagger:
         self,
         photos: Sequence[Photo],
         scores: Scores,
-        preference: Floats,
+        hints: Hints,
         history: Sequence[Photo],
         keys: Sequence[str],
         names: Mapping[str, str],
@@ -202,7 +240,7 @@ class Tagger:
         trained = dict(zip(self._lexicon.keys(words), self._uses[words].tolist(), strict=True))
         kinds = interpreter.interpret(examples, names)
         teacher = Teacher(interpreter, similarity, trained, set(without))
-        scores = teacher.teach(photos, scores, preference, examples, kinds)
+        scores = teacher.teach(photos, scores, hints, examples, kinds)
         if "refinement" in without or len({photo.batch for photo in photos}) == len(photos):
             return scores
         refiner = Refiner.of(history, examples, kinds, similarity, interpreter)

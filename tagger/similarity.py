@@ -53,8 +53,10 @@ class Similarity:
 
         They keep what sets a photo apart: which dog it shows, more than that it shows a dog.
         """
-        rows = features - self.centre
-        return unit(rows - (rows @ self.directions * self.damping) @ self.directions.T)
+        return unit(self.damped(features - self.centre))
+
+    def damped(self, rows: Floats) -> Floats:
+        return rows - (rows @ self.directions * self.damping) @ self.directions.T
 
     def beats_chance(self, likeness: Floats) -> Floats:
         return expit(6 * (likeness / self.chance - 2))

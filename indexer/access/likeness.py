@@ -1,7 +1,7 @@
 """The photos that show a phrase, or look like another photo, among those that a viewer may see."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -80,14 +80,22 @@ class Likeness(Viewing):
             phrase = Phrase(tower, text, parts)
         except EncoderError as error:
             raise Unavailable(str(error)) from error
-        cosines = self._nearest([phrase.direction], most)
-        for ids in chunked(sorted(cosines, key=cosines.__getitem__, reverse=True), _AT_ONCE):
+        for ids in self._by_nearness(phrase.direction, most):
             if some := self._load(ids, regions=True):
                 confidences.append(phrase.confidence(some))
                 photos += [replace(photo, regions=None) for photo in some]
                 if (confidences[-1] >= least).mean() < _WORTH_GOING_ON:
                     break
         return photos, np.concatenate(confidences)
+
+    def _by_nearness(self, direction: Floats, most: int) -> Iterator[Sequence[int]]:
+        """Most phrases need only the first few, and an index finds those far sooner."""
+        first = self._nearest([direction], min(most, _AT_ONCE))
+        yield list(first)
+        if len(first) == _AT_ONCE < most:
+            cosines = self._nearest([direction], most)
+            rest = sorted(cosines.keys() - first.keys(), key=cosines.__getitem__, reverse=True)
+            yield from chunked(rest, _AT_ONCE)
 
     def _tagger(self) -> "Tagger | None":
         with self.catalog.reading() as connection:

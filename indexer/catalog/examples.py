@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import Connection, null, select
 
 from indexer.catalog import statements, tables, vectors
-from indexer.catalog.sql import select_among
+from indexer.catalog.sql import AnyRow, select_among
+from indexer.catalog.statements import Said
 from indexer.catalog.tables import batches, features, photos, words
 from tagger.photos import Photo
 
@@ -19,25 +20,13 @@ def load(
 
     Their `regions` are five times the size of the rest, and only the text match needs them.
     """
-    columns = [*photos.c["id", "owner", "batch_id"], batches.c.origin, features.c.vector]
-    query = select(*columns, features.c.regions if regions else null())
-    query = query.select_from(photos.join(features).join(batches))
-    query = query.where(features.c.encoder == encoder, _usable)
-    rows = sorted(select_among(connection, query, photos.c.id, ids))
-    said = statements.load(connection, ids)
-    return [
-        Photo(
-            id,
-            owner,
-            batch_id,
-            vectors.unpack(vector),
-            frozenset(statements.typed_keys(said[id])),
-            statements.removed_keys(said[id]),
-            packed,
-            one_occasion=not origin.startswith("folder:"),
-        )
-        for id, owner, batch_id, origin, vector, packed in rows
-    ]
+    rows, said = _rows(connection, encoder, ids, regions), statements.load(connection, ids)
+    return [_photo(row, said[row.id]) for row in rows]
+
+
+def load_bare(connection: Connection, encoder: str, ids: Collection[int]) -> list[Photo]:
+    """Without their regions, and without what people said."""
+    return [_photo(row, {}) for row in _rows(connection, encoder, ids, regions=False)]
 
 
 def sample(connection: Connection, encoder: str, most: int) -> list[Photo]:
@@ -73,3 +62,20 @@ def _history(connection: Connection, owner: str, most: int) -> Collection[int]:
         id for key in keys for id in connection.scalars(examples.filter_by(key=key).limit(each))
     ]
     return list(dict.fromkeys([*kept, *recent]))[:most]
+
+
+def _rows(
+    connection: Connection, encoder: str, ids: Collection[int], regions: bool
+) -> list[AnyRow]:
+    columns = [*photos.c["id", "owner", "batch_id"], batches.c.origin, features.c.vector]
+    query = select(*columns, features.c.regions if regions else null())
+    query = query.select_from(photos.join(features).join(batches))
+    query = query.where(features.c.encoder == encoder, _usable)
+    return sorted(select_among(connection, query, photos.c.id, ids))
+
+
+def _photo(row: AnyRow, said: Said) -> Photo:
+    id, owner, batch_id, origin, vector, packed = row
+    typed, removed = frozenset(statements.typed_keys(said)), statements.removed_keys(said)
+    one_occasion = not origin.startswith("folder:")
+    return Photo(id, owner, batch_id, vectors.unpack(vector), typed, removed, packed, one_occasion)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, jobs, words
+from indexer.catalog import classifiers, facts, jobs, words
 from indexer.catalog.conditions import owned_by
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.statements import Change
@@ -37,13 +37,15 @@ def owe_for(connection: Connection, changes: Sequence[Change], urgency: Urgency)
         # An import brings many tags. One that is well known already can wait for training.
         uses = words.uses(connection, counts)
         counts = Counter({tag: n for tag, n in counts.items() if n > _NEWS * uses.get(tag, 0)})
-    _owe(connection, counts, urgency)
+    owe(connection, counts, urgency)
 
 
 def hand_over(connection: Connection, former: str, heir: str) -> None:
     taken = queue.delete().filter_by(stage=Stage.TEACH, owner=former).returning(queue.c.subject)
     theirs = [from_subject(each)._replace(owner=heir) for each in connection.scalars(taken)]
-    _owe(connection, theirs, Urgency.IMPORT)
+    owe(connection, theirs, Urgency.IMPORT)
+    learned = classifiers.as_words(connection, heir, classifiers.forget_owner(connection, former))
+    classifiers.owe(connection, learned.values(), Urgency.UPKEEP)
 
 
 def drop_unawaited(connection: Connection, up_to_version: int) -> None:
@@ -59,7 +61,7 @@ def is_under_way(connection: Connection, viewer: str | None, key: str) -> bool:
     return any(stage == Stage.INDEX or from_subject(subject).key == key for stage, subject in owed)
 
 
-def _owe(connection: Connection, lessons: Iterable[Lesson], urgency: Urgency) -> None:
+def owe(connection: Connection, lessons: Iterable[Lesson], urgency: Urgency) -> None:
     owed = [Owed(json.dumps(lesson), lesson.owner) for lesson in lessons]
     jobs.owe(connection, Stage.TEACH, owed, urgency)
 

@@ -11,6 +11,8 @@ _GROWTH = 0.2
 _PHOTOS_PER_STATEMENT = 10
 # Below this, training is quick enough for someone to wait for it.
 _SMALL_LIBRARY = 300
+# The subject of a training that must begin after something was erased.
+FORGETTING = "forgetting"
 
 
 def owe_training_if_due(connection: Connection, urgency: Urgency) -> None:
@@ -28,6 +30,12 @@ def owe_training_if_due(connection: Connection, urgency: Urgency) -> None:
             urgency = max(urgency, Urgency.IMPORT)
     if due:
         jobs.owe(connection, Stage.TRAIN, [Owed()], urgency)
+
+
+def owe_forgetting(connection: Connection) -> None:
+    """The model holds copies of some photos' features, owners and tags, until the next training."""
+    if facts.get(connection, "encoder"):
+        jobs.owe(connection, Stage.TRAIN, [Owed(FORGETTING)], Urgency.UPKEEP)
 
 
 def discard(connection: Connection, urgency: Urgency) -> None:

@@ -1,14 +1,16 @@
 """The encoder and the tagger that the catalog names, loaded once in each process."""
 
 import threading
+import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from indexer.catalog import facts, models, scheduling
+from indexer.catalog import facts, models, scheduling, vector_index
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Urgency
 from indexer.errors import Unavailable
+from indexer.file_store import FileStore
 from indexer.settings import Settings
 from tagger.encoders import DEFAULT_ENCODER, open_encoder
 from tagger.encoders.interface import Encoder, EncoderError
@@ -16,11 +18,13 @@ from tagger.encoders.interface import Encoder, EncoderError
 if TYPE_CHECKING:
     from tagger.pipeline import Tagger
 
+_FOLDER = Path("models")
+
 
 class Models:
     def __init__(self, catalog: Catalog, settings: Settings) -> None:
-        self.folder = settings.library / "models"
         self._catalog, self._settings = catalog, settings
+        self._store = FileStore(settings.library, settings.storage_url)
         self._lock = threading.Lock()
         self._encoder: tuple[str, Encoder] | None = None
         self._tagger: tuple[str, Tagger] | None = None
@@ -28,7 +32,10 @@ class Models:
     def choose_encoder(self) -> None:
         """Adopt the encoder that the settings name. If its features differ, all are owed anew."""
         with self._catalog.reading() as connection:
-            before = facts.get(connection, "encoder")
+            before, indexable = facts.get(connection, "encoder"), vector_index.is_due(connection)
+        if indexable:
+            with suppress(Unavailable), self._catalog.writing([]) as connection:
+                vector_index.owe_if_due(connection)
         spec = self._settings.encoder or (before["spec"] if before else DEFAULT_ENCODER)
         if (folder := Path(spec).expanduser()).is_dir() and spec != "classic":
             spec = str(folder.resolve())
@@ -77,7 +84,7 @@ class Models:
                 return self._tagger[1]
             self._tagger = None
             try:
-                with (self.folder / model["file"]).open("rb") as file:
+                with self._store.open(_FOLDER / model["file"]) as file:
                     self._tagger = model["file"], Tagger.load(file, text)
                 return self._tagger[1]
             except (FileNotFoundError, StaleModel):
@@ -86,6 +93,20 @@ class Models:
                     if facts.get(connection, "model") == model:
                         models.discard(connection, Urgency.WAITED_FOR)
                 return None
+
+    def save(self, tagger: "Tagger") -> str:
+        """Returns the name of its file."""
+        name = f"{uuid.uuid4().hex}.npz"
+        with self._store.writing(_FOLDER / name) as file:
+            tagger.save(file)
+        return name
+
+    def delete_others(self, kept: str | None, own: str | None) -> None:
+        """All but the `kept` model and later ones, which another training may be about to adopt."""
+        files = self._store.list(_FOLDER)
+        latest = files.get(_FOLDER / kept, 0) if kept else float("inf")
+        unwanted = (key for key, written in files.items() if written <= latest or key.name == own)
+        self._store.delete(key for key in unwanted if key.name != kept)
 
     def _open(self, spec: str) -> Encoder:
         with self._lock:

@@ -8,7 +8,16 @@ from indexer.catalog import failures, jobs
 from indexer.catalog.jobs import Claim, Stage
 from indexer.errors import Unavailable
 from indexer.library import Library
-from indexer.pipeline import editing, encoding, indexing, ranking, teaching, training
+from indexer.pipeline import (
+    editing,
+    encoding,
+    indexing,
+    learning,
+    ranking,
+    teaching,
+    training,
+    vector_filling,
+)
 
 
 class Plan(NamedTuple):
@@ -22,6 +31,10 @@ PLANS = {
         lambda claim, of: encoding.run(_in_sight(of, claim), of.catalog, of.models, of.files),
     ),
     Stage.TRAIN: Plan(1, lambda claim, of: training.run(claim, of.catalog, of.models)),
+    Stage.LEARN: Plan(
+        learning.TAGS_AT_ONCE, lambda claim, of: learning.run(claim, of.catalog, of.models)
+    ),
+    Stage.VECTORS: Plan(1, lambda claim, of: vector_filling.run(claim, of.catalog)),
     Stage.RANK: Plan(
         ranking.PHOTOS_AT_ONCE, lambda claim, of: ranking.run(claim, of.catalog, of.models)
     ),

@@ -4,13 +4,14 @@ Only that tag moves, and only on the photos that the change can reach. Their bat
 again afterwards, at leisure.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from indexer.catalog import (
     Connection,
+    classifiers,
     examples,
     jobs,
     lessons,
@@ -22,17 +23,22 @@ from indexer.catalog import (
 )
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Claim, Urgency
+from indexer.catalog.lessons import Lesson
 from indexer.catalog.neighbours import Neighbours
+from indexer.pipeline import learning
 from indexer.pipeline.loading import Models
 from indexer.query.tree import And, Owner, any_twin
 from indexer.search.interface import SearchEngine, SearchRequest
 from tagger.pipeline import MAX_HISTORY, Tagger
 from tagger.ranking import RankedTag, Ranking
+from tagger.visual.recognition import MIN_EXAMPLES
+from tagger.words.restraint import may_infer
 from tagger.words.vocabulary import twins
 
 LESSONS_AT_ONCE = 8
-# How many photos one lesson looks at. An import brings many lessons, and each looks at fewer.
-_REACH = {Urgency.WAITED_FOR: 5000, Urgency.IMPORT: 500, Urgency.UPKEEP: 500}
+# How many photos a lesson looks at. A correction looks at the nearest first, and at more of them
+# afterwards: at once if it moved this share of the first, and otherwise at leisure.
+_NEAR, _FAR, _SPREADING = 600, 5000, 0.25
 _LATEST_EXAMPLES = 16
 # A smaller change in confidence can wait for the next training.
 _NOTICEABLE = 0.15
@@ -67,12 +73,18 @@ def run(
     """The claim holds lessons of one owner."""
     claimed = list(map(lessons.from_subject, claim.revisions))
     [owner] = {lesson.owner for lesson in claimed}
-    keys = [lesson.key for lesson in claimed]
-    reach = _Reach(engine, neighbours, models.encoder().name, _REACH[claim.urgency])
-    tagger = models.tagger()
+    keys, tagger = [lesson.key for lesson in claimed], models.tagger()
+    most = _FAR if claim.urgency is Urgency.UPKEEP else _NEAR
+    reach, awaited = (
+        _Reach(engine, neighbours, models.encoder().name, most),
+        claim.urgency is Urgency.WAITED_FOR,
+    )
     moves = _moves(catalog, tagger, owner, keys, reach) if tagger else []
+    if tagger and awaited and len(moves) > _SPREADING * most:
+        reach = replace(reach, most=_FAR)
+        moves = _moves(catalog, tagger, owner, keys, reach)
 
-    with catalog.writing() as connection:
+    with catalog.storing(claim.owners) as connection:
         current = {lessons.from_subject(subject).key for subject in jobs.finish(connection, claim)}
         moves = [(id, tag) for id, tag in moves if tag.key in current]
         # Read again, since other tags of these photos may have changed meanwhile.
@@ -82,6 +94,20 @@ def run(
                 lists[id] = lists[id].moved(tag)
         rankings.store(connection, {id: rankings.pack(lists[id]) for id in lists}, claim.urgency)
         scheduling.owe_ranking(connection, lists, Urgency.UPKEEP)
+        if awaited and reach.most == _NEAR < len(
+            photos.listed_ids_of(connection, owner, _NEAR + 1)
+        ):
+            lessons.owe(connection, [Lesson(owner, key) for key in current], Urgency.UPKEEP)
+        if tagger:
+            _owe_learning(connection, tagger, owner, current)
+
+
+def _owe_learning(connection: Connection, tagger: Tagger, owner: str, keys: Set[str]) -> None:
+    words = classifiers.as_words(connection, owner, list(filter(may_infer, keys))).values()
+    rare = [word for word in words if not tagger.has_classifier(word)]
+    enough = [word for word in rare if classifiers.count(connection, word) >= MIN_EXAMPLES]
+    classifiers.owe(connection, enough, Urgency.UPKEEP)
+    classifiers.delete(connection, [word for word in rare if word not in enough and word.owner])
 
 
 def _moves(
@@ -95,11 +121,18 @@ def _moves(
         reached = {key: reach.of(connection, owner, key) for key in keys}
         within = examples.load(connection, encoder, set().union(*reached.values()), regions=True)
         stored = rankings.load(connection, [photo.id for photo in within])
+        batches, words = (
+            {photo.batch for photo in within},
+            classifiers.as_words(connection, owner, keys),
+        )
+        rare = {key: learning.load(connection, encoder, {words[key]: batches}) for key in keys}
     moves = []
     for key, ids in reached.items():
         # The tagged photos too, which correct the others of their batch.
         some = [photo for photo in within if photo.id in ids and photo.id in stored]
-        for photo, tag in zip(some, tagger.retag(key, some, history, names), strict=True):
+        for photo, tag in zip(
+            some, tagger.retag(key, some, history, names, rare[key]), strict=True
+        ):
             undecided = (photo.typed | photo.removed).isdisjoint(twins(key))
             if undecided and _noticeable(stored[photo.id], tag):
                 moves.append((photo.id, tag))

@@ -26,6 +26,9 @@ class TextTower(Hashable, Protocol):
     def encode(self, words: Sequence[str]) -> Floats:
         """Unit rows (len(words), d) in the photos' space. Each word is computed only once."""
 
+    def is_known(self, word: str) -> bool:
+        """Whether `encode` has it at hand. A new word takes as long as a photo."""
+
     @property
     def parameters(self) -> "Parameters":
         """The numbers that were fitted for this model."""

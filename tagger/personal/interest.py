@@ -36,6 +36,7 @@ class Interest:
         presumed = np.full(len(uses), _BORROWED, np.float32)
         presumed[:built_in] = uses[:built_in] + 0.3 / np.sqrt(words.shares[:built_in])
         self._popularity = (presumed / presumed.max(initial=1)) ** _POPULARITY
+        self._borrowed = float(_BORROWED / presumed.max(initial=1)) ** _POPULARITY
         self._popularity[:built_in] *= np.where(
             np.isin(words.keys[:built_in], [*FILLER]), _FILLER, 1
         )
@@ -48,13 +49,15 @@ class Interest:
         own, counts = columns.of(uses), np.array(list(uses.values()))
         # Good and Turing's chance that the owner's next tag is a word that they have never used.
         openness = ((counts == 1).sum() + _OPEN_FOR) / (counts.sum() + _OPEN_FOR)
-        popularity = columns.padded(self._popularity, 1)
+        popularity = columns.padded(self._popularity, self._borrowed)
+        popularity[own[own >= len(self._popularity)]] = 1
         interest = np.tile(popularity * np.float32(openness), (len(photos), 1))
         if len(history) > 1:
             interest[:, own] = self._in_own(columns, personal, own, counts, len(history))
         for row, photo in enumerate(photos):
             typed = columns.of(photo.typed)
-            interest[row, typed] = np.maximum(interest[row, typed], popularity[typed])
+            least = np.where(typed < len(self._popularity), popularity[typed], 1)
+            interest[row, typed] = np.maximum(interest[row, typed], least)
             asides = columns.of(key for key in photo.typed if not may_infer(key))
             interest[row, asides] = _ASIDE * openness
         return interest / interest.max(axis=1, keepdims=True, initial=1e-9)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,6 +15,7 @@ from tagger.personal.examples import Examples
 from tagger.photos import Photo
 from tagger.scores import Scores
 from tagger.similarity import Similarity
+from tagger.visual.recognition import MIN_EXAMPLES
 from tagger.words.kinds import GUESS_AT_MOST, Interpreter, Kinds
 from tagger.words.relations import vocabulary
 from tagger.words.text_match import Pictures
@@ -22,6 +24,13 @@ from tagger.words.text_match import Pictures
 _PARTICULAR = 0.35
 # Examples of a built-in word mostly repeat what its text match knows, so they count for this much.
 _OF_BUILT_IN = 0.3
+
+
+class Hints(NamedTuple):
+    """Each is (m, T)."""
+
+    preference: Floats  # the personalized score
+    classified: Floats  # a rare tag's confidence by its own classifier, or 0
 
 
 @dataclass(frozen=True)
@@ -35,7 +44,7 @@ class Teacher:
         self,
         photos: Sequence[Photo],
         scores: Scores,
-        preference: Floats,
+        hints: Hints,
         history: InvertedFile,
         kinds: Kinds,
     ) -> Scores:
@@ -50,7 +59,10 @@ class Teacher:
         # Features without a text tower are too weak to judge by one example.
         enough = history.counts >= (1 if self.interpreter.built_in else 2)
         unjudged = kinds.opaque & ~(enough & (examples.coherence > _PARTICULAR))
-        scores = scores.raised(possible(preference) * unjudged, "personal")
+        scores = scores.raised(possible(hints.preference) * unjudged, "personal")
+        # Examples at hand tell one name from another better than a classifier that met no rival.
+        contested = kinds.opaque & (history.counts >= MIN_EXAMPLES)
+        scores = scores.raised(hints.classified * ~contested, "visual")
         if "examples" not in self.without:
             scores = scores.raised(self._taught(seen, history, kinds, examples), "visual")
             kept = kept * examples.kept()

@@ -104,16 +104,17 @@ class RbfSVMs:
     sampling: Sampling = Sampling()
     # 1 / the total variance: LIBSVM's default on standardized data.
     gamma: float = field(init=False)
+    rows: Integers = field(init=False)  # (s,): the training photos that are its support
     support: Floats = field(init=False)  # (s, d)
     duals: sparse.csc_array = field(init=False)  # (s, T)
     offsets: Floats = field(init=False)  # (T,)
 
     def fit(self, features: Floats, tags: Any) -> Self:
         self.gamma = 1 / (float(features.var(axis=0).sum()) or 1)
-        rows, self.duals, self.offsets = _solve(
+        self.rows, self.duals, self.offsets = _solve(
             features, tags, self.sampling, self.cost, self.gamma
         )
-        self.support = features[rows]
+        self.support = features[self.rows]
         return self
 
     def decision_function(self, features: Floats, tags: Integers | None = None) -> Floats:

@@ -17,8 +17,8 @@ from tagger.visual.afsvm import AFSVM, POPULAR_TAGS, Platt, Sampling
 from tagger.visual.ridge import KernelRidge
 
 # A photo that AFSVM trained on is scored by one that trained on the other folds of batches.
-_FOLDS = 2
-_SAMPLING = Sampling(positives=100, negatives=250)
+FOLDS = 2
+SAMPLING = Sampling(positives=100, negatives=250)
 # A tag with fewer examples is not popular enough to inform the others.
 _POPULAR_FROM = 10
 # A photo that nobody tagged says little about what it does not show.
@@ -84,14 +84,14 @@ class Classifiers:
         decisions = np.zeros(inverted.typed.shape, np.float32)
         popular = min(int((inverted.counts[:shared] >= _POPULAR_FROM).sum()), POPULAR_TAGS)
         sampled, folds = _sampled(inverted), []
-        for fold in range(_FOLDS + 1):
-            inside = groups % _FOLDS == fold
-            rows, unseen = sampled & ~inside, inside if fold < _FOLDS else slice(None)
-            svm = AFSVM(popular, sampling=_SAMPLING)
+        for fold in range(FOLDS + 1):
+            inside = groups % FOLDS == fold
+            rows, unseen = sampled & ~inside, inside if fold < FOLDS else slice(None)
+            svm = AFSVM(popular, sampling=SAMPLING)
             svm.fit(inverted.features[rows], signed[rows], prelearned[rows])
             values = svm.decision_function(inverted.features[unseen], prelearned[unseen])
             folds.append(_Fold(svm, _Scale.of(values)))
-            if fold < _FOLDS:
+            if fold < FOLDS:
                 decisions[inside] = folds[-1].scale.apply(values)
         platt = Platt().fit(decisions, inverted.typed.toarray() > 0)
         typed, related = np.hsplit(scale.apply(held_out), 2)
@@ -111,8 +111,8 @@ class Classifiers:
         typed, implied = np.hsplit(self.scale.apply(predicted, columns), 2)
 
         decisions = np.zeros_like(typed)
-        fold_of = np.searchsorted(self.batches, [photo.batch for photo in photos]) % _FOLDS
-        fold_of[~np.isin(ids, self.sampled)] = _FOLDS
+        fold_of = np.searchsorted(self.batches, [photo.batch for photo in photos]) % FOLDS
+        fold_of[~np.isin(ids, self.sampled)] = FOLDS
         for number in np.unique(fold_of):
             fold, inside = self.folds[number], fold_of == number
             values = fold.svm.decision_function(features[inside], prelearned[inside], tags)
@@ -124,5 +124,5 @@ def _sampled(inverted: InvertedFile) -> Booleans:
     """Tagged photos make the surer negatives. Others fill in where there are too few of them."""
     sampled = inverted.tagged | (inverted.removed.sum(axis=1) > 0)
     others = np.random.default_rng(0).permutation(np.flatnonzero(~sampled))
-    sampled[others[: max(_SAMPLING.negatives - sampled.sum(), _LEAST_UNTAGGED)]] = True
+    sampled[others[: max(SAMPLING.negatives - sampled.sum(), _LEAST_UNTAGGED)]] = True
     return sampled

@@ -100,10 +100,7 @@ class TextInterpreter(Interpreter):
 
     def interpret(self, inverted: InvertedFile, names: Mapping[str, str]) -> Kinds:
         built_in, dated = vocabulary().find(inverted.keys) >= 0, _dated(inverted.keys)
-        # "Best of 2019" is what "best of" is.
-        texts = self.match.read(
-            [undated(names.get(key, key)) or "holiday" for key in inverted.keys]
-        )
+        texts = self.match.read([reading_of(names.get(key, key)) for key in inverted.keys])
         means = inverted.typed.T @ inverted.features / np.maximum(inverted.counts, 1)[:, None]
         agreed = self.match.agreement(means, texts) >= _AGREEMENT
         whitening, samples = self._samples
@@ -159,6 +156,11 @@ class TextInterpreter(Interpreter):
                 own
             )
         return peopled
+
+
+def reading_of(name: str) -> str:
+    """What the text tower is given for a tag. "Best of 2019" is what "best of" is."""
+    return undated(name) or "holiday"
 
 
 def _dated(keys: Sequence[str]) -> Booleans:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from more_itertools import map_reduce
@@ -11,6 +12,11 @@ from tagger.arrays import Integers
 from tagger.photos import Photo
 from tagger.ranking import MAX_TAGS, Ranking
 from tagger.words.vocabulary import twins
+
+
+class OwnedWord(NamedTuple):
+    owner: str  # or "", if the word is shared
+    key: str
 
 
 class Lexicon:

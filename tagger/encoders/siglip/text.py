@@ -24,6 +24,7 @@ class SiglipText:
         self._model = model
         self._tokenizer = once(lambda: Tokenizer(model.checkpoint()))
         self._starter = once(lambda: starter_vectors(model.checkpoint()))
+        self._unstored: dict[str, Floats] = {}  # on a full or read-only disk
 
     def encode(self, words: Sequence[str]) -> Floats:
         prompts = list(map(prompt, words))
@@ -32,6 +33,9 @@ class SiglipText:
             vectors.update(zip(missing, self._compute(missing), strict=True))
         rows = np.array([vectors[text] for text in prompts], np.float32)
         return rows.reshape(len(prompts), self._model.checkpoint().vision.hidden_size)
+
+    def is_known(self, word: str) -> bool:
+        return self._known(prompt(word)) is not None
 
     @property
     def parameters(self) -> "Parameters":
@@ -43,7 +47,7 @@ class SiglipText:
         if text in self._starter():
             return self._starter()[text]
         stored = self._model.store().get(text)
-        return np.frombuffer(stored, "<f4") if stored else None
+        return np.frombuffer(stored, "<f4") if stored else self._unstored.get(text)
 
     def _compute(self, prompts: list[str]) -> list[Floats]:
         """Each vector is stored as it comes, so that an interrupted run loses none."""
@@ -54,5 +58,7 @@ class SiglipText:
         vectors = []
         for text, vector in zip(progress, rows, strict=True):
             self._model.store().put(text, vector.astype("<f4").tobytes())
+            if self._known(text) is None:
+                self._unstored[text] = vector
             vectors.append(vector)
         return vectors

@@ -6,6 +6,16 @@ from alembic import op
 
 def upgrade() -> None:
     op.add_column("features", sa.Column("regions", sa.LargeBinary()))
+    op.create_table(
+        "classifiers",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("encoder", sa.Text(), nullable=False),
+        sa.Column("uses", sa.Integer(), nullable=False),
+        sa.Column("sketch", sa.LargeBinary()),
+        sa.Column("parameters", sa.JSON()),
+        sa.PrimaryKeyConstraint("owner", "key", name="classifiers_key"),
+    )
     _owe_regions()
 
 

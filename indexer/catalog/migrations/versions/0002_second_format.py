@@ -15,5 +15,5 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    for step in (ids, work, library, people, tagging, learning, site):
+    for step in (work, ids, library, people, tagging, learning, site):
         step.upgrade()
