@@ -42,7 +42,7 @@ class _GrowingDispatcher(ThreadedTaskDispatcher):  # type: ignore[misc]
 def listening(library: Library, host: str, port: int) -> Iterator[Any]:
     """A waitress server that holds its port and has said where it is, ready to `run`."""
     settings = WebSettings.from_environment()
-    exposed = settings.exposed or not is_loopback(host)
+    exposed = settings.exposed or settings.setup or not is_loopback(host)
     code = _setup_code(settings) if exposed and not Accounts(library).exist() else None
     server = _bind(create_app(library, settings, exposed=exposed, setup_code=code), host, port)
     # A name such as "localhost" can mean several sockets.

@@ -9,7 +9,7 @@ from indexer.settings import variable
 
 @dataclass(frozen=True)
 class WebSettings:
-    # Start without accounts although strangers can connect, and ask for the first one.
+    # Without accounts, ask for the first one in the browser, wherever the server listens.
     setup: bool = False
     # How many reverse proxies stand in front.
     proxies: int = 0

@@ -1,14 +1,25 @@
 """What an owner's vocabulary looks like, and which answers would teach a tag most."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from indexer.access.likeness import Likeness
 from indexer.access.records import Count, Hit, Review, Vocabulary
 from indexer.access.searching import Searcher
 from indexer.access.spelling import Speller
 from indexer.access.viewing import Viewing
-from indexer.catalog import examples, facts, lessons, statements, words
-from indexer.names import one_tag
+from indexer.catalog import (
+    Connection,
+    examples,
+    facts,
+    photos,
+    progress,
+    rankings,
+    statements,
+    words,
+)
+from indexer.names import one_tag, tag_names
 from indexer.query.tree import And, Not, Owner, Query, any_twin
 from tagger.ranking import CONFIDENT
 from tagger.words.vocabulary import twins
@@ -17,6 +28,20 @@ from tagger.words.vocabulary import twins
 _CONFIDENT_PHOTOS = 2000
 _EXAMPLES = 16
 _RECENT_PHOTOS = 200
+# The stages that can change which photos a tag finds.
+_MOVING_TAGS = frozenset(["edit", "teach", "train", "learn", "rank", "index"])
+
+
+@dataclass(frozen=True)
+class Reach:
+    name: str
+    photos: list[int]
+
+
+@dataclass(frozen=True)
+class Spread:
+    tags: list[Reach]
+    learning: bool
 
 
 class Reviewer(Viewing):
@@ -25,7 +50,9 @@ class Reviewer(Viewing):
         if (meant := speller.keys(name)) and key not in meant:
             key = meant[0]
         with self.catalog.reading() as connection:
+            learning = self._is_learning(connection)
             answered = statements.answers(connection, self.viewer, twins(key))
+            key = self._as_typed(connection, key)
         confirmed = [id for id, present in answered.items() if present]
 
         searcher, tag = Searcher(self.library, self.viewer), any_twin(key)
@@ -45,8 +72,25 @@ class Reviewer(Viewing):
             confirmed=len(confirmed),
             rejected=len(answered) - len(confirmed),
             inferred=max(shown.total - len(confirmed), 0),
-            learning=self._is_learning(key),
+            learning=learning,
         )
+
+    def spread(self, ids: Collection[int], names: Iterable[str]) -> Spread:
+        """Which other photos of these photos' batches have each tag, without anyone saying so."""
+        tags = tag_names(names)
+        with self.catalog.reading() as connection:
+            learning = self._is_learning(connection)
+            batches = {row.batch_id for row in self.own_rows(connection, ids)}
+            others = set(photos.listed_ids_in(connection, batches)).difference(ids)
+            lists = rankings.load(connection, others)
+
+        def inferred(key: str) -> list[int]:
+            found = {id: ranking.find(key) for id, ranking in sorted(lists.items())}
+            return [
+                id for id, tag in found.items() if tag and tag.confident and tag.source != "owner"
+            ]
+
+        return Spread([Reach(name, inferred(key)) for key, name in tags.items()], learning)
 
     def vocabulary(self, limit: int = 100) -> Vocabulary:
         with self.catalog.reading() as connection:
@@ -81,9 +125,16 @@ class Reviewer(Viewing):
         nearest = sorted(rows, key=lambda row: -cosines[row.id])
         return [Hit(self.record(row), 0.0, 0.0) for row in nearest if row.standing == "listed"]
 
-    def _is_learning(self, key: str) -> bool:
-        with self.catalog.reading() as connection:
-            return lessons.is_under_way(connection, self.viewer, key)
+    def _is_learning(self, connection: Connection) -> bool:
+        """Ask this before counting, or the count may be older than the answer."""
+        return not _MOVING_TAGS.isdisjoint(progress.count_for(connection, self.viewer))
+
+    def _as_typed(self, connection: Connection, key: str) -> str:
+        """Of "sea" and "ocean", the one that the viewer typed, and so can rename."""
+        for twin in (key, *twins(key)):
+            if any(statements.answers(connection, self.viewer, [twin]).values()):
+                return twin
+        return key
 
     def _important(self) -> list[str]:
         from tagger.pipeline import MAX_HISTORY

@@ -70,12 +70,14 @@ WALK = {
     "DELETE /api/v1/edits/<edit_id>": [({}, 404)],
     "POST /api/v1/renames": sending(201, old="cat", new="kitten"),
     "GET /api/v1/review": querying("tag", ["cat"]),
+    "POST /api/v1/spread": sending(404, photos=[1], tags=["cat"]),
     "GET /api/v1/vocabulary": [({}, 200)],
     "GET /api/v1/suggestions": [({}, 200)],
     "POST /api/v1/uploads": [
         ({"data": UPLOAD, "content_type": "multipart/form-data; boundary=part"}, 202)
     ],
     "GET /api/v1/trash": [({}, 200)],
+    "GET /api/v1/trash/ids": [({}, 200)],
     "POST /api/v1/trash": sending(404, photos=[1]),
     "POST /api/v1/trash/restore": sending(404, photos=[3]),
     "POST /api/v1/trash/empty": [({}, 200)],
@@ -90,8 +92,9 @@ WALK = {
     "GET /api/v1/users": [({}, 403)],
     "POST /api/v1/users": sending(403, name="eve", password=PASSWORD),
     "DELETE /api/v1/users/<name>": [({}, 403)],
+    "PUT /api/v1/users/<name>/password": sending(403, password=PASSWORD),
 }
-PUBLIC = ("/login", "/setup", "/static/", "/healthz", "/readyz", "/api/v1/openapi.json")
+PUBLIC = ("/login", "/logout", "/setup", "/static/", "/healthz", "/readyz", "/api/v1/openapi.json")
 ARGUMENTS = {"<name>": "ana", "<version>": "any", "<filename>": "logo.svg"} | {
     f"<{thing}_id>": "1" for thing in ("photo", "batch", "edit", "token")
 }

@@ -13,8 +13,9 @@ def test_it_will_not_face_other_machines_without_accounts(library):
         pass
 
 
-def test_set_up_prints_the_code_that_the_page_asks_for(library, monkeypatch, capsys):
-    monkeypatch.setenv("TAGRANK_PROXIES", "1")
+@pytest.mark.parametrize("proxies", ["0", "1"])
+def test_set_up_prints_the_code_that_the_page_asks_for(library, monkeypatch, capsys, proxies):
+    monkeypatch.setenv("TAGRANK_PROXIES", proxies)
     monkeypatch.setenv("TAGRANK_SETUP", "1")
     with serving(library) as address, urlopen(address) as page:
         assert b"Set-up code" in page.read()

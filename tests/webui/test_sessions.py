@@ -1,7 +1,7 @@
 import pytest
 
 from indexer.accounts import ATTEMPTS_PER_PAIR, Accounts
-from tests.webui.clients import csrf_token, found, signed_in
+from tests.webui.clients import csrf_token, found, signed_in, with_token
 from tests.webui.samples import PASSWORD, add
 from webui.app import create_app
 
@@ -58,7 +58,7 @@ def test_signing_out_ends_the_session_on_the_server(app, users):
     answer = browser.post("/login", data={"name": "ana", "password": PASSWORD})
     copy.set_cookie(*answer.headers["Set-Cookie"].split(";")[0].split("="))
     assert copy.get("/api/v1/account").json["name"] == "ana"
-    browser.post("/logout", data={"csrf": csrf_token(browser)})
+    browser.post("/logout")
     assert copy.get("/api/v1/account").status_code == 401
 
 
@@ -68,3 +68,24 @@ def test_a_new_password_signs_out_the_other_browsers(app, users):
     here.put("/api/v1/account/password", json=change, headers={"X-CSRF-Token": csrf_token(here)})
     assert here.get("/api/v1/account").status_code == 200
     assert elsewhere.get("/api/v1/account").status_code == 401
+
+
+def test_somebody_who_is_signed_in_is_sent_on_from_the_form(app, users):
+    assert signed_in(app, "ana").get("/login?next=/tags").location == "/tags"
+
+
+def test_another_site_cannot_sign_a_user_out(app, users):
+    browser = signed_in(app, "ana")
+    assert browser.post("/logout", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    assert browser.get("/api/v1/account").status_code == 200
+
+
+def test_a_token_needs_a_label(app, library, users):
+    answer = with_token(app, library, "ana").post("/api/v1/tokens", json={"label": " \t"})
+    assert answer.status_code == 400
+
+
+def test_an_administrator_cannot_reset_their_own_password_without_it(app, library, users):
+    ana = with_token(app, library, "ana")
+    answer = ana.put("/api/v1/users/ANA/password", json={"password": "battery staple"})
+    assert "current one" in answer.json["error"]["message"]

@@ -37,6 +37,10 @@ class PasswordChange(Schema):
     new = Text(f"At least {stored.MIN_PASSWORD} characters.", required=True)
 
 
+class PasswordReset(Schema):
+    password = Text(f"At least {stored.MIN_PASSWORD} characters.", required=True)
+
+
 class Label(Schema):
     label = Text("What the token is for.", required=True)
 
@@ -86,7 +90,10 @@ def tokens() -> dict[str, Any]:
 @blueprint.response(201, NewToken)
 def issue_token(label: str) -> stored.Token:
     """Make an API token"""
-    return accounts().issue(identity.require_user().name, "api", label)
+    name = identity.require_user().name
+    if not label.strip():
+        raise Refused("Say what the token is for, so that you can tell it from others.")
+    return accounts().issue(name, "api", label.strip())
 
 
 @blueprint.route("/tokens/<id:token_id>", methods=["DELETE"])
@@ -119,9 +126,23 @@ def add_user(name: str, password: str, admin: bool) -> stored.User:
 @blueprint.response(204)
 def remove_user(name: str) -> None:
     """Remove a user, keep their photos and stop sharing them (administrators only)"""
+    accounts().remove(_another(name, "You cannot remove your own account."))
+
+
+@blueprint.route("/users/<name>/password", methods=["PUT"])
+@blueprint.arguments(PasswordReset, as_kwargs=True)
+@blueprint.response(204)
+def reset_password(name: str, password: str) -> None:
+    """Set another user's password, and sign them out of every browser (administrators only)"""
+    refusal = "Change your own password by giving the current one."
+    accounts().set_password(_another(name, refusal), password)
+
+
+def _another(name: str, refusal: str) -> str:
+    """The name, if an administrator asks, and it is not their own."""
     identity.require_admin()
     if name_key(name) == name_key(viewer() or ""):
-        raise Refused("You cannot remove your own account.")
+        raise Refused(refusal)
     if not name.isprintable():
         raise NotFound("There is no such user.")
-    accounts().remove(name)
+    return name

@@ -5,12 +5,13 @@ from typing import Any, Literal
 from flask import Response, request, send_file
 from marshmallow import Schema, fields, validate
 
-from indexer.access import records
+from indexer.access import records, reviewing
+from indexer.access.editing import MAX_PHOTOS
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import Page, Photo, TaggedPhoto, described, id_cursor, ids, many
-from webui.context import browser, editor
+from webui.context import browser, editor, reviewer, site
 from webui.limits import MAX_PAGE
-from webui.parsing import Id
+from webui.parsing import Id, Text
 
 blueprint = ApiBlueprint("photos", "Photos, their files and their batches")
 
@@ -47,6 +48,21 @@ class Sharing(Schema):
 
 class SharingPhotos(Sharing):
     photos = ids()
+
+
+class Tagged(Schema):
+    photos = fields.List(Id(), required=True, validate=validate.Length(1, MAX_PHOTOS))
+    tags = fields.List(Text("A tag's name."), required=True)
+
+
+class Reach(Schema):
+    name = fields.String()
+    photos = fields.List(fields.Integer())
+
+
+class Spread(Schema):
+    tags = many(Reach)
+    learning = fields.Boolean(metadata=described("True while work is left that may change this."))
 
 
 @blueprint.route("/photos")
@@ -101,10 +117,9 @@ def original(photo_id: int) -> Response:
     """Download the original file"""
     found = browser().original(photo_id)
     name = "".join(each if each.isprintable() else "_" for each in found.name)
+    file = site().library.files.servable(found.path)
     # The default ETag encodes the path, which need not be valid text.
-    response = send_file(
-        found.path, found.media_type, as_attachment=True, download_name=name, etag=False
-    )
+    response = send_file(file, found.media_type, as_attachment=True, download_name=name, etag=False)
     response.cache_control.private = True
     return response
 
@@ -134,12 +149,25 @@ def share(batch_id: int, shared: bool) -> records.Batch:
     return browser().batch(batch_id, even_if_empty=True)
 
 
+@blueprint.route("/spread", methods=["POST"])
+@blueprint.arguments(Tagged, as_kwargs=True)
+@blueprint.response(200, Spread)
+def spread(photos: list[int], tags: list[str]) -> reviewing.Spread:
+    """List the other photos of these photos' batches on which each tag is inferred
+
+    It changes nothing. Asked before and after an edit, it tells which photos followed.
+    """
+    return reviewer().spread(photos, tags)
+
+
 def _image(photo_id: int, size: Literal["thumbnail", "preview"]) -> Response:
     # Not by its path: the file's age would tell whether another owner had the same photo first.
     response = Response(browser().image(photo_id, size), mimetype="image/jpeg")
     response.add_etag()
     response.make_conditional(request)
-    response.headers["Cache-Control"] = f"private, max-age={IMAGE_CACHE_SECONDS}"
+    # For another's photo the browser asks each time, since the sharing may have ended.
+    life = f"max-age={IMAGE_CACHE_SECONDS}" if browser().is_own(photo_id) else "no-cache"
+    response.headers["Cache-Control"] = f"private, {life}"
     # The next person to sign in on this browser must not be served from its cache.
     response.vary = "Cookie, Authorization"
     return response

@@ -10,9 +10,15 @@ from webui.context import browser, editor
 
 blueprint = ApiBlueprint("trash", "Deleting photos")
 
+_PHOTOS_AT_ONCE = 2000
+
 
 class Selection(Schema):
     photos = ids()
+
+
+class TrashIds(Schema):
+    ids = fields.List(fields.Integer())
 
 
 class Trash(Schema):
@@ -27,6 +33,16 @@ def contents(limit: int, cursor: int | None) -> dict[str, Any]:
     """List the photos in your trash"""
     page = browser().trash(limit, cursor)
     return {"photos": page, "cursor": id_cursor(page, limit)}
+
+
+@blueprint.route("/trash/ids")
+@blueprint.response(200, TrashIds)
+def all_ids() -> dict[str, list[int]]:
+    """List the ids of all the photos in your trash"""
+    found: list[int] = []
+    while page := browser().trash(_PHOTOS_AT_ONCE, found[-1] if found else None):
+        found += [photo.id for photo in page]
+    return {"ids": found}
 
 
 @blueprint.route("/trash", methods=["POST"])

@@ -44,6 +44,7 @@ class Headers(Schema):
 
 class Uploaded(Flat):
     new = fields.Boolean(metadata=described("False if you had these bytes already."))
+    restored = fields.Boolean(metadata=described("Whether that photo has left the trash for it."))
     warnings = fields.List(fields.String())
 
 

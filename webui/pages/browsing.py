@@ -35,8 +35,8 @@ def batches(cursor: int | None) -> str:
 
 
 @blueprint.get("/photos/<id:photo_id>")
-@arguments(Query(only=["q"]))
-def photo(photo_id: int, q: str) -> str:
+@arguments(Query())
+def photo(photo_id: int, q: str, possible: bool) -> str:
     tagged = browser().photo(photo_id)
     try:
         reasons = searcher().explain(q, photo_id) if q and not tagged.photo.trashed else []
@@ -46,7 +46,8 @@ def photo(photo_id: int, q: str) -> str:
         batch = browser().batch(tagged.photo.batch)
     except NotFound:  # All its photos are in the trash, or unreadable.
         batch = None
-    return render_template("photo.html", **vars(tagged), reasons=reasons, batch=batch, q=q)
+    asked = {"q": q, "possible": possible}
+    return render_template("photo.html", **vars(tagged), **asked, reasons=reasons, batch=batch)
 
 
 def _with_covers(tags: list[Count]) -> list[tuple[Count, Photo]]:

@@ -15,7 +15,10 @@ blueprint = Blueprint("managing", __name__)
 @arguments(IdCursor())
 def trash(cursor: int | None) -> str:
     page = browser().trash(PHOTOS_A_PAGE, cursor)
-    return render_template("trash.html", photos=page, cursor=id_cursor(page, PHOTOS_A_PAGE))
+    # A large trash is emptied in the background.
+    emptying = "edit" in monitor().status(limit=0).queue
+    after = id_cursor(page, PHOTOS_A_PAGE)
+    return render_template("trash.html", photos=page, cursor=after, emptying=emptying)
 
 
 @blueprint.get("/status")

@@ -28,6 +28,8 @@ def login() -> ResponseReturnValue:
     if not accounts().exist():
         return redirect(url_for(".setup"), 303)
     if request.method != "POST":
+        if identity.signed_in():
+            return redirect(_destination(), 303)
         return render_template("login.html")
     try:
         form = parser.parse(_Credentials(unknown=EXCLUDE), location="form")
@@ -41,7 +43,9 @@ def login() -> ResponseReturnValue:
 
 
 @blueprint.post("/logout")
+@identity.public
 def logout() -> ResponseReturnValue:
+    """Needs no CSRF token, since a page of an earlier session must still end the present one."""
     response = redirect(url_for(".login"), 303)
     identity.sign_out(response)
     return response

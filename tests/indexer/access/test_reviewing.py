@@ -1,6 +1,7 @@
 from indexer.access.editing import Editor
 from indexer.access.records import Count
 from indexer.access.reviewing import Reviewer
+from indexer.catalog.jobs import Urgency
 from indexer.pipeline.waiting import finish_work
 from tests.scenes import upload
 
@@ -30,3 +31,20 @@ def test_the_vocabulary_and_suggestions_are_the_viewers_own(either_library):
     assert vocabulary.frequent == [Count("Rex", 2), Count("Garden", 1)]
     assert set(vocabulary.important) <= {"Rex", "Garden"}
     assert reviewer.suggestions() == ["Rex", "Garden"]
+
+
+def test_a_review_is_learning_until_the_last_batch_has_been_ranked_again(library):
+    ids = [upload(library, "ann", "dog", take) for take in range(4)]
+    for scene in ("sea", "hill", "town"):
+        upload(library, "ann", scene)
+    finish_work(library)
+    Editor(library, "ann").tag(ids[:1], add=["Rex"])
+    finish_work(library, least=Urgency.WAITED_FOR)
+    assert Reviewer(library, "ann").review("rex").learning
+
+
+def test_a_review_names_the_twin_that_can_be_renamed(library):
+    upload(library, "ann", "sea", tags=["ocean"])
+    finish_work(library)
+    name = Reviewer(library, "ann").review("sea").name
+    assert Editor(library, "ann").rename(name, "Meer").photos == 1

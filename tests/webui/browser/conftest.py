@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from indexer.pipeline.background import working
 from tests.needs import require
-from tests.webui.browser.looking import DESKTOP
+from tests.webui.browser.looking import DESKTOP, NO_ANSWER
 from tests.webui.clients import serving
 
 # Generous, since a test may wait for a model to train on a busy machine.
@@ -27,10 +28,27 @@ def browser():
 
 
 @pytest.fixture
-def address(library):
+def settings(settings, request):
+    on_servers = getattr(request, "param", None) == "servers"
+    return request.getfixturevalue("site_settings") if on_servers else settings
+
+
+@pytest.fixture
+def workers():
+    """Without them, a test decides when the work is done."""
+    return True
+
+
+@pytest.fixture
+def address(library, workers, request):
+    """On the servers, no thread of this process takes up work: only Celery can tag a photo."""
     library.models.choose_encoder()
-    with working(library), serving(library) as address:
-        yield address
+    with ExitStack() as stack:
+        if library.settings.broker_url:
+            request.getfixturevalue("celery_worker")
+        elif workers:
+            stack.enter_context(working(library))
+        yield stack.enter_context(serving(library))
 
 
 @pytest.fixture
@@ -45,8 +63,8 @@ def page(browser, address, device, request):
     errors = []
 
     def note(message):
-        status = re.search(r"responded with a status of (\d+)", message.text)
-        if message.type == "error" and not (status and int(status[1]) in intended):
+        status = re.search(r"responded with a status of (\d+)|net::ERR_", message.text)
+        if message.type == "error" and not (status and int(status[1] or NO_ANSWER) in intended):
             errors.append(f"{message.text} ({message.location['url']})")
 
     with browser.new_context(base_url=address, **device) as context:

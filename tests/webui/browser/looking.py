@@ -1,5 +1,8 @@
 """What browser tests share."""
 
+from contextlib import contextmanager
+
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.webui.samples import PASSWORD
@@ -11,6 +14,12 @@ DARK_PHONE = {
     "is_mobile": True,
     "has_touch": True,
 }
+# The status of a request that the network dropped.
+NO_ANSWER = 0
+
+on_a_phone = pytest.mark.parametrize("device", [DARK_PHONE], ids=["phone"])
+in_both_set_ups = pytest.mark.parametrize("settings", ["embedded", "servers"], indirect=True)
+without_workers = pytest.mark.parametrize("workers", [False], ids=["no workers"])
 
 
 def causing(*statuses):
@@ -61,3 +70,20 @@ def sign_in(page, name, password=PASSWORD):
     page.get_by_label("Password").fill(password)
     with page.expect_navigation():
         page.keyboard.press("Enter")
+
+
+@contextmanager
+def offline(page):
+    page.context.set_offline(True)
+    yield
+    page.context.set_offline(False)
+
+
+def double_click(target, between=lambda: None):
+    """As a person does: the page has time to change under the pointer."""
+    target.hover()
+    for count in (1, 2):
+        target.page.mouse.down(click_count=count)
+        target.page.mouse.up(click_count=count)
+        if count == 1:
+            between()

@@ -3,8 +3,16 @@ from playwright.sync_api import expect
 
 from indexer.access.editing import Editor
 from indexer.pipeline.waiting import finish_work
-from tests.webui.browser.looking import assert_accessible, follow, typed_tags
-from tests.webui.samples import add
+from tests.scenes import found, upload
+from tests.webui.browser.looking import (
+    assert_accessible,
+    follow,
+    in_both_set_ups,
+    typed_tags,
+    without_workers,
+)
+from tests.webui.clients import upload as send
+from tests.webui.samples import add, jpeg
 
 MARKUP = "<img src=x onerror=alert(1)> & \"quotes'"
 
@@ -14,6 +22,7 @@ def cats(library):
     return [add(library, variant=variant, tags=["cat"]).id for variant in range(3)]
 
 
+@in_both_set_ups
 def test_a_tag_is_added_rejected_and_restored_by_keyboard(page, cats):
     page.goto(f"/search?q=cat&photo={cats[0]}")
     typed = page.locator(".ranked [data-source=owner] a")
@@ -32,7 +41,7 @@ def test_a_tag_is_added_rejected_and_restored_by_keyboard(page, cats):
     expect(typed).to_have_text(["cat"])
 
 
-def test_a_selection_is_tagged_deleted_and_restored(page, cats):
+def test_a_selection_is_tagged(page, cats):
     page.goto("/search?q=cat")
     tiles, toast = page.locator(".tile"), page.locator("#toast")
     tiles.first.get_by_role("checkbox").click()
@@ -44,27 +53,63 @@ def test_a_selection_is_tagged_deleted_and_restored(page, cats):
     expect(toast).to_contain_text("Added “Minka” on 3 photos.")
     assert [typed_tags(page, id) for id in cats] == [{"cat", "Minka"}] * 3
 
-    page.keyboard.press("x")
-    page.keyboard.press("Delete")
-    expect(tiles.last).to_have_attribute("data-mark", "deleted")
-    follow(page.get_by_role("link", name="Trash"))
-    page.get_by_role("button", name="Select", exact=True).click()
-    tiles.click()
-    page.get_by_role("button", name="Restore").click()
-    expect(toast).to_contain_text("Restored 1 photo.")
-    page.goto("/search?q=minka")
-    expect(tiles).to_have_count(3)
+
+def test_commas_part_tags_in_the_viewer_as_they_do_on_upload(page, client):
+    text = 'Oma, "Rome, GA",, "the ""Rex""", 6" nail'
+    answer = send(client, {"a.jpg": jpeg()}, tags=text).json
+    bare = send(client, {"b.jpg": jpeg("rocket")}).json["photos"][0]["id"]
+    page.goto(f"/photos/{bare}")
+    page.get_by_label("Add a tag").fill(text)
+    page.keyboard.press("Enter")
+    expect(page.locator(".ranked [data-source=owner]")).to_have_count(4)
+    assert typed_tags(page, bare) == typed_tags(page, answer["photos"][0]["id"])
 
 
-def test_the_trash_is_emptied_only_after_a_question(page, library, cats):
-    Editor(library, None).trash(cats)
-    page.goto("/trash")
-    page.once("dialog", lambda question: question.dismiss())
-    page.get_by_role("button", name="Empty the trash").click()
-    assert len(page.request.get("/api/v1/trash").json()["photos"]) == 3
-    page.once("dialog", lambda question: question.accept())
-    page.get_by_role("button", name="Empty the trash").click()
-    expect(page.get_by_role("heading", name="The trash is empty")).to_be_visible()
+@pytest.fixture
+def dogs(library):
+    """Four takes of one dog in one batch, so that a tag spreads among them."""
+    ids = [upload(library, None, "dog", take, group="walk") for take in range(4)]
+    for scene in ("sea", "hill", "town"):
+        upload(library, None, scene)
+    finish_work(library)
+    return ids
+
+
+@without_workers
+@pytest.mark.parametrize("verdict", ["Reject", "Confirm"])
+def test_an_inferred_tag_is_back_in_the_open_viewer_after_undo(page, library, dogs, verdict):
+    Editor(library, None).tag(dogs[:1], add=["Rex"])
+    finish_work(library)
+    page.goto(f"/search?photo={dogs[1]}")
+    inferred = page.locator("#tags > .ranked li:not([data-source=owner])", has_text="Rex")
+    inferred.get_by_label(f"{verdict} Rex").click()
+    expect(inferred).to_have_count(0)
+    finish_work(library)
+    with page.expect_response(f"**/photos/{dogs[1]}"):
+        page.get_by_role("button", name="Undo").click()
+    finish_work(library)
+    expect(inferred).to_have_count(1)
+
+
+def test_a_tag_says_what_followed_it_and_can_be_kept_to_the_chosen(page, library, dogs):
+    page.goto(f"/search?photo={dogs[0]}")
+    page.get_by_label("Add a tag").fill("Rex")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("3 other photos of the same batch followed.")
+    page.get_by_role("button", name="Keep to this one").click()
+    expect(page.locator("#toast")).to_contain_text("Rejected “Rex” on 3 photos.")
+    finish_work(library)
+    assert found(library, "rex") == ["dog0.jpg"]
+
+
+def test_a_review_offers_to_rename_only_what_was_typed(page, library, dogs):
+    Editor(library, None).tag(dogs[:1], remove=["Rex"])
+    page.goto("/review?tag=rex")
+    expect(page.get_by_role("link", name="See its photos")).to_be_visible()
+    expect(page.get_by_role("link", name="Rename")).to_have_count(0)
+    Editor(library, None).tag(dogs[1:2], add=["Rex"])
+    page.reload()
+    expect(page.get_by_role("link", name="Rename")).to_be_visible()
 
 
 def test_a_tag_is_renamed_and_that_is_undone(page, cats):

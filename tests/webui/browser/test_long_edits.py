@@ -1,19 +1,12 @@
-import pytest
 from playwright.sync_api import expect
 
 from indexer.catalog.jobs import Urgency
 from indexer.pipeline.waiting import finish_work
 from tests.scenes import upload
-from tests.webui.clients import serving
+from tests.webui.browser.looking import without_workers
 
 
-@pytest.fixture
-def address(library):
-    """Without workers, so that the test decides when the edit is done."""
-    with serving(library) as address:
-        yield address
-
-
+@without_workers
 def test_the_tags_page_follows_a_long_rename(page, library, monkeypatch):
     monkeypatch.setattr("indexer.access.editing.MAX_PHOTOS", 1)
     for take in range(2):

@@ -1,9 +1,11 @@
 from playwright.sync_api import expect
 
-from tests.webui.browser.looking import assert_accessible, sign_in
+from indexer.access.editing import Editor
+from tests.webui.browser.looking import assert_accessible, causing, in_both_set_ups, sign_in
 from tests.webui.samples import add
 
 
+@in_both_set_ups
 def test_a_batch_a_photo_and_a_selection_are_shared_and_withheld(page, library, users):
     for variant in range(3):
         add(library, variant=variant, owner="ana")
@@ -31,3 +33,21 @@ def test_a_batch_a_photo_and_a_selection_are_shared_and_withheld(page, library, 
     page.get_by_role("button", name="Share", exact=True).click()
     expect(facts).to_have_text("3 photos · 1 shared")
     expect(marked).to_have_count(1)
+
+
+@causing(404)
+def test_another_users_photos_cannot_be_selected_and_leave_no_copy_in_the_cache(
+    page, library, users
+):
+    photo = add(library, owner="ana")
+    Editor(library, "ana").share(photo.batch, True)
+    page.goto(f"/search?q=batch:{photo.batch}")
+    sign_in(page, "ben")
+    expect(page.locator(".tile")).to_have_count(1)
+    expect(page.get_by_role("button", name="Select", exact=True)).to_have_count(0)
+
+    preview = page.locator(".tile img").get_attribute("src").replace("thumbnail", "preview")
+    fetch = "address => fetch(address).then(answer => answer.blob().then(() => answer.status))"
+    assert page.evaluate(fetch, preview) == 200
+    Editor(library, "ana").share(photo.batch, False)
+    assert page.evaluate(fetch, preview) == 404

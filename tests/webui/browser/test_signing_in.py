@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from indexer.accounts import ATTEMPTS_PER_PAIR
 from tests.webui.browser.looking import assert_accessible, causing, follow, sign_in
 from tests.webui.samples import PASSWORD, add
 
@@ -36,9 +37,13 @@ def test_a_token_works_from_a_new_password_until_it_is_revoked(page, users, clie
     page.goto("/account")
     sign_in(page, "ana")
     page.get_by_label("Current password").fill(PASSWORD)
-    page.get_by_label("New password").fill("battery staple")
-    page.keyboard.press("Enter")
+    new = page.get_by_label("New password")
+    new.fill("battery staple")
+    page.get_by_role("button", name="Show").first.click()
+    expect(new).to_have_attribute("type", "text")
+    new.press("Enter")
     expect(page.locator("#toast")).to_contain_text("Changed your password")
+    expect(new).to_have_attribute("type", "password")
 
     page.get_by_label("What it is for").fill("backups")
     page.keyboard.press("Enter")
@@ -48,4 +53,52 @@ def test_a_token_works_from_a_new_password_until_it_is_revoked(page, users, clie
     assert client.get("/api/v1/account", headers=headers).json["name"] == "ana"
     page.get_by_role("button", name="Revoke backups").click()
     expect(page.locator("#tokens li")).to_have_count(0)
+    expect(secret).to_be_hidden()
     assert client.get("/api/v1/account", headers=headers).status_code == 401
+
+
+@causing(403)
+def test_a_tab_goes_on_working_after_a_password_change_in_another(page, users):
+    page.goto("/account")
+    sign_in(page, "ana")
+
+    def change_password(current, new):
+        with page.context.new_page() as other:
+            other.goto("/account")
+            other.get_by_label("Current password").fill(current)
+            other.get_by_label("New password").fill(new)
+            other.keyboard.press("Enter")
+            expect(other.locator("#toast")).to_contain_text("Changed your password")
+
+    change_password(PASSWORD, "battery staple")
+    page.get_by_label("What it is for").fill("backups")
+    page.keyboard.press("Enter")
+    expect(page.locator("#tokens li")).to_have_count(1)
+    change_password("battery staple", PASSWORD)
+    follow(page.get_by_role("button", name="Sign out"))
+    assert page.request.get("/api/v1/account").status == 401
+
+
+@causing(403)
+def test_a_tab_does_not_act_for_another_user_who_signed_in_since(page, users):
+    page.goto("/account")
+    sign_in(page, "ana")
+    page.request.post("/login", form={"name": "ben", "password": PASSWORD})
+    page.get_by_label("What it is for").fill("backups")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("This page is out of date.")
+    assert page.request.get("/api/v1/tokens").json()["tokens"] == []
+
+
+def test_an_administrator_lets_a_locked_out_user_back_in(page, users, client):
+    def attempt(password):
+        return client.post("/login", data={"name": "ben", "password": password}).status_code
+
+    assert [attempt("a wrong guess") for _ in range(ATTEMPTS_PER_PAIR + 1)][-1] == 429
+    page.goto("/account")
+    sign_in(page, "ana")
+    page.get_by_role("combobox", name="User").select_option(label="ben")
+    page.get_by_label("Replacement").fill("battery staple")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Set the password")
+    assert attempt("battery staple") == 303

@@ -1,31 +1,73 @@
-"""The whole site: Chromium, the web app, PostgreSQL, Redis, a Celery worker, a search server."""
+"""The whole site while its search server is away: PostgreSQL, Redis and a Celery worker."""
+
+import select
+import socket
+import socketserver
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from indexer.library import Library
-from tests.webui.browser.looking import payload, search
-from tests.webui.clients import serving
+from tests.webui.browser.looking import causing, follow, payload, search, typed_tags
 from tests.webui.samples import jpeg
 
 
+class Cable(socketserver.ThreadingTCPServer):
+    """Leads to a server that other tests need too, and can be pulled."""
+
+    daemon_threads = True
+    plugged = True
+
+    def __init__(self, url):
+        super().__init__(("127.0.0.1", 0), None)
+        self.far_end = urlsplit(url).hostname, urlsplit(url).port
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+
+    def finish_request(self, near, _):
+        with suppress(OSError), socket.create_connection(self.far_end) as far:
+            while True:
+                source = select.select([near, far], [], [])[0][0]
+                if not (self.plugged and (data := source.recv(65536))):
+                    return
+                (far if source is near else near).sendall(data)
+
+
 @pytest.fixture
-def address(site_settings, celery_worker):
-    """No thread of this process takes up work, so only the worker can tag a photo."""
-    with Library(site_settings) as library, serving(library) as address:
-        yield address
+def cable(site_settings):
+    with Cable(site_settings.search_url) as cable:
+        threading.Thread(target=cable.serve_forever, daemon=True).start()
+        yield cable
+        cable.shutdown()
 
 
-def test_an_upload_is_tagged_by_the_worker_and_found_by_its_tag(page):
+@pytest.fixture
+def settings(site_settings, cable):
+    return replace(site_settings, search_url=cable.url)
+
+
+@causing(503)
+def test_uploading_and_correcting_go_on_while_search_is_unavailable(page, cable):
+    cable.plugged = False
     page.goto("/upload")
     page.get_by_label("Choose photos").set_input_files(payload("cat.jpg", jpeg()))
-    page.get_by_label("Tags for all of them").fill("Minka")
     page.get_by_role("button", name="Upload 1 photo").click()
     expect(page.locator("#tally")).to_have_text("1 done")
-    assert page.request.get("/api/v1/photos/1").json()["state"] == "tagged"
-
+    page.get_by_role("img", name="cat.jpg").click()
+    page.get_by_label("Add a tag").fill("Minka")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ranked [data-source=owner] a")).to_have_text(["Minka"])
+    assert typed_tags(page, 1) == {"Minka"}
+    page.goto("/")
+    expect(page.get_by_text("Search is unavailable")).to_be_visible()
     search(page, "minka")
+    expect(page.get_by_role("alert")).to_contain_text("Search is unavailable")
+
+    cable.plugged = True
+    expect(page.locator("#progress")).to_be_hidden()
+    follow(page.get_by_role("link", name="Try again"))
     page.get_by_role("img", name="cat.jpg").click()
     expect(page.locator("#reasons")).to_contain_text("Minka ranks 1 of")
-    ready = page.request.get("/readyz").json()
-    assert ready == dict.fromkeys(["folder", "catalog", "search", "broker"], "ok")
+    assert set(page.request.get("/readyz").json().values()) == {"ok"}

@@ -7,6 +7,8 @@ from tests.webui.browser.looking import (
     assert_accessible,
     causing,
     follow,
+    in_both_set_ups,
+    on_a_phone,
     payload,
     search,
     typed_tags,
@@ -15,6 +17,7 @@ from tests.webui.samples import add, jpeg
 
 
 @causing(400)
+@in_both_set_ups
 def test_a_new_user_uploads_photos_and_finds_them(page):
     page.goto("/")
     follow(page.get_by_role("link", name="Upload photos"))
@@ -26,6 +29,7 @@ def test_a_new_user_uploads_photos_and_finds_them(page):
 
     expect(page.locator("#tally")).to_have_text("2 done · 2 failed")
     expect(page.locator(".failed small").first).to_contain_text("not a JPEG")
+    expect(page.get_by_role("button", name="Retry")).to_have_count(0)
     assert_accessible(page)
     page.get_by_role("link", name="Lisbon").first.click()
     expect(page.locator(".tile")).to_have_count(2)
@@ -110,3 +114,32 @@ def test_a_cut_photo_is_marked_wherever_it_shows_and_a_failure_can_be_dismissed(
     expect(page.locator(".viewer .note")).to_contain_text("cut short")
     search(page, "owner:me")
     expect(page.locator(".tile")).to_contain_text("Damaged")
+
+
+@causing(400, 500)
+def test_failed_uploads_are_tried_again_with_the_tags_put_right(page):
+    page.goto("/upload")
+    page.route("**/uploads", lambda route: route.fulfill(status=500), times=1)
+    files = [payload(f"{name}.jpg", jpeg(name)) for name in ("chelsea", "coffee", "rocket")]
+    page.get_by_label("Choose photos").set_input_files(files[0])
+    page.get_by_role("button", name="Upload 1 photo").click()
+    page.get_by_role("button", name="Retry", exact=True).click()
+    expect(page.locator("#tally")).to_have_text("1 done")
+
+    page.get_by_label("Choose photos").set_input_files(files[1:])
+    page.get_by_label("Tags for all of them").fill("long" * 200)
+    page.get_by_role("button", name="Upload 2 photos").click()
+    expect(page.locator("#tally")).to_have_text("1 done · 2 failed")
+    page.get_by_label("Tags for all of them").fill("short")
+    page.get_by_role("button", name="Retry all").click()
+    expect(page.locator("#tally")).to_have_text("3 done")
+    assert typed_tags(page, 3) == {"short"}
+
+
+@on_a_phone
+def test_the_button_stays_in_sight_under_many_suggestions(page, library):
+    add(library, tags=[f"a rather long suggestion {number}" for number in range(12)])
+    page.set_viewport_size({"width": 360, "height": 560})
+    page.goto("/upload")
+    page.get_by_label("Choose photos").set_input_files(payload("new.jpg", jpeg("rocket")))
+    expect(page.get_by_role("button", name="Upload 1 photo")).to_be_in_viewport(ratio=1)

@@ -1,5 +1,6 @@
 // A key presses the control that names it in `aria-keyshortcuts`. A control inside a
 // `data-key-scope` answers only while the focus is there, and then comes first.
+import { close } from "./viewer.js";
 
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.altKey) return;
@@ -13,6 +14,7 @@ document.addEventListener("keydown", (event) => {
   if (!control) return;
   event.preventDefault();
   if (control.matches("input:not([type=checkbox])")) {
+    if (control.closest("[inert]")) close();
     control.focus();
     control.select();
   } else if (!event.repeat || key.startsWith("Arrow")) {
@@ -22,7 +24,8 @@ document.addEventListener("keydown", (event) => {
 
 function controlFor(key, scope) {
   const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]`;
+  // The viewer covers the page, but leaves the header its keys.
   const isFree = (control) =>
-    !control.closest("[data-key-scope], [inert]") && control.checkVisibility();
+    !control.closest("[data-key-scope], [inert] main") && control.checkVisibility();
   return scope?.querySelector(selector) ?? [...document.querySelectorAll(selector)].find(isFree);
 }

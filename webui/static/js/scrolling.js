@@ -1,52 +1,53 @@
 // Follows a list's `rel=next` link before it comes into view, and returns to the same place
 // after a reload or Back.
-import { fetchPage } from "./server.js";
+import { emit, on, sleep } from "./dom.js";
+import { fetchPage, ignoreProblem } from "./server.js";
 
 const AHEAD = "1500px";
+const RETRY_MILLISECONDS = 2000;
 
-const items = document.getElementById("items");
-const link = document.querySelector("a[rel=next]");
+export const nextLink = () => document.querySelector("a[rel=next]");
+const observer = new IntersectionObserver(approach, { rootMargin: AHEAD });
 let pages = 1;
-let loading;
-let saving;
+let loading, saving;
 
 /** Adds the next page, if there is one. */
-export function loadMore() {
-  if (link?.isConnected) loading ??= append().finally(() => (loading = undefined));
-  return loading;
+export async function loadMore() {
+  if (nextLink()) await (loading ??= append(nextLink()).finally(() => (loading = undefined)));
 }
 
-export const restored = link ? restore().finally(follow) : Promise.resolve();
+export function savePlace() {
+  history.replaceState({ ...history.state, place: { pages, top: scrollY } }, "");
+}
 
-async function append() {
+export const restored = restore().catch(ignoreProblem).then(follow);
+
+async function append(link) {
   const page = await fetchPage(link.href);
+  // The list may have been drawn anew meanwhile.
+  if (!link.isConnected) return;
+  const items = document.getElementById("items");
   items.append(...page.getElementById("items").children);
+  items.dataset.extended = "";
   const next = page.querySelector("a[rel=next]");
-  if (next) link.href = next.getAttribute("href");
+  if (next) link.replaceWith(next);
   else link.remove();
   pages += 1;
+  emit("redrawn");
 }
 
 async function restore() {
+  // Or closing the viewer, which goes back, would also scroll back.
   history.scrollRestoration = "manual";
   const place = history.state?.place;
-  while (pages < place?.pages && link.isConnected) await loadMore();
+  while (pages < place?.pages && nextLink()) await loadMore();
   if (place) scrollTo(0, place.top);
 }
 
 function follow() {
-  const observer = new IntersectionObserver(
-    async (entries) => {
-      if (!entries.at(-1).isIntersecting) return;
-      await loadMore();
-      // Observing anew reports the link again if it is still near.
-      observer.unobserve(link);
-      observer.observe(link);
-    },
-    { rootMargin: AHEAD },
-  );
-  observer.observe(link);
-  link.addEventListener("click", (event) => {
+  observe();
+  document.addEventListener("redrawn", observe);
+  on("click", "a[rel=next]", (_, event) => {
     event.preventDefault();
     loadMore();
   });
@@ -57,6 +58,21 @@ function follow() {
   });
 }
 
-export function savePlace() {
-  history.replaceState({ ...history.state, place: { pages, top: scrollY } }, "");
+/** Observing anew reports the link again if it is still near. */
+function observe() {
+  observer.disconnect();
+  if (nextLink()) observer.observe(nextLink());
+}
+
+async function approach(entries) {
+  const { isIntersecting, target: link } = entries.at(-1);
+  if (!isIntersecting) return;
+  try {
+    await loadMore();
+  } catch (error) {
+    ignoreProblem(error);
+    link.textContent = `${error.message} Trying again…`;
+    await sleep(RETRY_MILLISECONDS);
+    observe();
+  }
 }

@@ -1,35 +1,43 @@
-// Says what happened, and offers to undo it, step by step.
+// Says what happened, or what went wrong.
 import { Problem } from "./server.js";
 
 const SHOWN_MILLISECONDS = 8000;
 
 const box = document.getElementById("toast");
-const [text, undoButton] = box.children;
-const undoable = [];
+const [text, offerButton, undoButton] = box.children;
 let timer;
 
-export function toast(message, undo) {
-  if (undo) undoable.push({ message, undo });
-  show(message, { withUndo: Boolean(undo) });
-}
-
-function show(message, { withUndo = true, bad = false } = {}) {
+/** An `offer` is one more button: its `label`, and what it does as `accept`. */
+export function toast(message, { undoable = false, bad = false, offer } = {}) {
   text.textContent = message;
-  undoButton.hidden = !(withUndo && undoable.length);
   box.classList.toggle("bad", bad);
+  undoButton.hidden = !undoable;
+  offerButton.hidden = !offer;
+  offerButton.textContent = offer?.label;
+  offerButton.onclick = offer?.accept;
   clearTimeout(timer);
-  if (message) timer = setTimeout(() => show(""), SHOWN_MILLISECONDS);
+  timer = setTimeout(fade, SHOWN_MILLISECONDS * (offer ? 3 : 1));
 }
 
-undoButton.addEventListener("click", async () => {
-  const last = undoable.pop();
-  if (!last) return;
-  await last.undo();
-  show(`Undone: ${last.message}`);
-});
+/** For a message that is to outlast a reload. */
+export function toastAfterReload(message) {
+  sessionStorage.setItem("toast", message);
+  location.reload();
+}
+
+function fade() {
+  if (box.matches(":has(:focus-visible)")) return (timer = setTimeout(fade, SHOWN_MILLISECONDS));
+  text.textContent = "";
+  offerButton.hidden = true;
+  // Out of sight, Undo still answers to its key.
+  undoButton.hidden = false;
+}
 
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Problem)) return;
   event.preventDefault();
-  show(event.reason.message, { withUndo: false, bad: true });
+  toast(event.reason.message, { bad: true });
 });
+
+if (sessionStorage.getItem("toast")) toast(sessionStorage.getItem("toast"));
+sessionStorage.removeItem("toast");

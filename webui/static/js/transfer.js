@@ -1,6 +1,6 @@
 // One file on its way into the library, and its line in the list.
 import { element, sleep } from "./dom.js";
-import { address, csrfToken, UNREACHABLE } from "./server.js";
+import { address, csrfToken, renewToken, UNREACHABLE } from "./server.js";
 import { quote } from "./terms.js";
 import { thumbnailLink } from "./thumbnails.js";
 
@@ -33,20 +33,21 @@ export class Transfer {
     this.#enter("queued", "Waiting for its turn");
   }
 
+  /** One that was refused takes the tags as they are now, since those may have been the cause. */
+  retry(tags) {
+    if (this.wasRefused) this.queue(tags, this.fields.group);
+    else this.#enter("queued", "Waiting for its turn");
+  }
+
   async send() {
     const { status, response: answer } = await this.#insist();
-    if (!answer?.photos) {
-      const cause = answer?.error?.message.replace(`${this.file.name}: `, "");
-      return this.#enter(
-        "failed",
-        cause ?? (status === 413 ? "too large for the proxy" : UNREACHABLE),
-      );
-    }
+    if (!answer?.photos) return this.#fail(status, answer?.error?.message);
     const [photo] = answer.photos;
     if (photo.trashed) return this.#enter("tagged", "It arrived, and has been deleted since.");
     this.id = photo.id;
     this.remarks = photo.warnings.map(sentence);
-    if (!photo.new) this.remarks.unshift("You had this one already.");
+    if (photo.restored) this.remarks.unshift("It was in the trash, and is restored.");
+    else if (!photo.new) this.remarks.unshift("You had this one already.");
     this.line.firstElementChild.replaceChildren(thumbnailLink(photo));
     this.#enter("waiting", "Tagging…");
   }
@@ -61,7 +62,16 @@ export class Transfer {
     if (photo.state === "tagged") this.#enter("tagged", this.remarks.join(" "));
   }
 
-  #enter(state, note) {
+  #fail(status, message = status === 413 ? "too large for the proxy" : UNREACHABLE) {
+    const cause = message.replace(`${this.file.name}: `, "");
+    this.wasRefused = status === 400;
+    const isHopeless = status === 413 || (this.wasRefused && cause !== message);
+    this.#enter("failed", cause, !isHopeless);
+  }
+
+  #enter(state, note, canRetry = false) {
+    this.canRetry = canRetry;
+    this.line.querySelector("button").hidden = !canRetry;
     this.state = this.line.className = state;
     this.line.querySelector("small").textContent = note;
     this.line.querySelector("progress").hidden = state !== "sending";
@@ -70,7 +80,8 @@ export class Transfer {
   async #insist() {
     for (const seconds of [...PAUSE_SECONDS, null]) {
       this.#enter("sending", "Sending…");
-      const request = await this.#post();
+      let request = await this.#post();
+      if (request.status === 403 && (await renewToken())) request = await this.#post();
       if (!seconds || !PASSING.includes(request.status)) return request;
       this.#enter("sending", "That did not go through. Trying again…");
       await sleep(1000 * Math.max(seconds, Number(request.getResponseHeader("Retry-After")) || 0));

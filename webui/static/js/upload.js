@@ -1,7 +1,7 @@
 // The upload page: choose files, send a few at a time, and show their tags as they come.
 import { counted, on, sleep } from "./dom.js";
 import { onDrop } from "./dropping.js";
-import { get } from "./server.js";
+import { get, ignoreProblem } from "./server.js";
 import { KINDS } from "./terms.js";
 import { Transfer } from "./transfer.js";
 
@@ -41,6 +41,12 @@ on("submit", "#upload", (_, event) => {
   sendMore();
 });
 
+on("click", "[data-retry]", (button) => {
+  const line = button.closest("li");
+  for (const each of transfers) if (each.canRetry && (!line || each.line === line)) each.retry(tags.value);
+  sendMore();
+});
+
 addEventListener("beforeunload", (event) => {
   if (inState("queued", "sending").length) event.preventDefault();
 });
@@ -74,6 +80,7 @@ function summarize() {
   const parts = Object.entries(counts).filter(([, some]) => some.length);
   const tally = parts.map(([label, some]) => `${some.length} ${label}`);
   document.getElementById("tally").textContent = tally.join(" · ");
+  document.getElementById("retry").hidden = transfers.filter((each) => each.canRetry).length < 2;
   document.getElementById("patience").hidden = !inState("waiting").length;
 }
 
@@ -90,7 +97,7 @@ async function fetchTags() {
 
 async function keepFetchingTags() {
   await sleep(POLL_MILLISECONDS);
-  await fetchTags().finally(keepFetchingTags);
+  await fetchTags().catch(ignoreProblem).finally(keepFetchingTags);
 }
 
 keepFetchingTags();

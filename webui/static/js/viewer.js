@@ -1,20 +1,20 @@
 // Shows a photo over the page. The address says which, as `?photo=ID`, so Back closes it.
 import { on } from "./dom.js";
-import { refresh } from "./live.js";
-import { loadMore, restored, savePlace } from "./scrolling.js";
+import { loadMore, nextLink, restored, savePlace } from "./scrolling.js";
 import "./selection.js";
-import { address, fetchPage } from "./server.js";
+import { address, fetchPage, ignoreProblem } from "./server.js";
 import { showSimilar } from "./similar.js";
-
-const SWIPE_PIXELS = 50;
+import { onSwipe } from "./swiping.js";
 
 const lightbox = document.getElementById("lightbox");
 const page = document.getElementById("page");
-const wanted = () => new URLSearchParams(location.search).get("photo");
 const links = () => [...page.querySelectorAll("[data-view]")];
 const linkTo = (id) => links().find((link) => link.dataset.view === id);
+const shown = () => lightbox.firstElementChild?.dataset.photo;
 // A photo's own page has a viewer already, and its links are followed as usual.
 const standing = page.querySelector(".viewer");
+// The photo that is on its way. Quick steps count from there.
+let awaited;
 
 if (standing) {
   showSimilar(standing);
@@ -22,71 +22,97 @@ if (standing) {
   on("click", "[data-view]", open);
   on("click", "[data-close]", close);
   on("click", "[data-step]", (button) => step(Number(button.dataset.step)));
-  on("touchstart", ".stage", followSwipe);
-  addEventListener("popstate", show);
-  restored.then(show);
+  onSwipe(".stage", step);
+  addEventListener("popstate", followAddress);
+  restored.then(followAddress);
 }
 
-document.addEventListener("edited", () => update(".viewer"));
-// Tags that are shown already must not change places under the pointer.
-document.addEventListener("progressed", () => update(".viewer:has([data-state=waiting])"));
+// An undone tag returns only when its batch has been ranked again. Otherwise the viewer does not
+// follow the queue, or tags would change places under the pointer.
+document.addEventListener("changed", ({ detail }) => detail.undone && follow(true));
+document.addEventListener("settled", () => follow(false));
 
-function update(selector) {
-  const viewer = document.querySelector(selector);
-  if (viewer) refresh(viewer, viewer.dataset.address);
+function follow(wanted) {
+  document.querySelector(".viewer .details")?.toggleAttribute("data-follows-progress", wanted);
+}
+
+export function close() {
+  hide();
+  if (history.state?.depth) history.go(-history.state.depth);
+  else history.replaceState(history.state, "", addressWith(null));
 }
 
 function open(link, event) {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  const depth = (history.state?.depth ?? 0) + 1;
-  history.pushState({ ...history.state, depth }, "", addressWith(link.dataset.view));
-  show();
-}
-
-function close() {
-  if (history.state?.depth) return history.go(-history.state.depth);
-  history.replaceState(history.state, "", addressWith(null));
-  show();
+  show(link.dataset.view, (url) => {
+    history.pushState({ ...history.state, depth: (history.state?.depth ?? 0) + 1 }, "", url);
+  });
 }
 
 async function step(direction) {
-  if (links().indexOf(linkTo(wanted())) >= links().length - 2) await loadMore();
-  const next = neighbour(direction);
+  const from = () => awaited?.id ?? shown();
+  if (direction > 0 && !neighbour(from(), 1)) await loadMore();
+  const next = neighbour(from(), direction)?.dataset.view;
   if (!next) return;
-  history.replaceState(history.state, "", addressWith(next.dataset.view));
-  savePlace();
-  await show();
+  if (!neighbour(next, 2)) loadMore().catch(ignoreProblem);
+  await show(next, (url) => {
+    history.replaceState(history.state, "", url);
+    savePlace();
+  });
 }
 
-function neighbour(direction) {
-  const index = links().indexOf(linkTo(wanted()));
-  return index < 0 ? undefined : links()[index + direction];
+function neighbour(id, steps) {
+  const index = links().indexOf(linkTo(id));
+  return index < 0 ? undefined : links()[index + steps];
 }
 
-async function show() {
-  const id = wanted();
+async function followAddress() {
+  const id = new URLSearchParams(location.search).get("photo");
   if (!id) return hide();
-  const q = new URLSearchParams(location.search).get("q") ?? "";
-  const fetched = await fetchPage(linkTo(id)?.href ?? address(`photos/${Number(id)}`, { q }));
-  if (wanted() !== id) return;
+  await show(id).catch((error) => {
+    history.replaceState(history.state, "", addressWith(shown()));
+    throw error;
+  });
+}
+
+/** The address is recorded only with the picture, so that the two agree on a bad network. */
+async function show(id, record) {
+  const mine = (awaited = { id });
+  const { q = "", possible = 0 } = Object.fromEntries(new URLSearchParams(location.search));
+  document.body.classList.add("opening");
+  let fetched;
+  try {
+    fetched = await fetchPage(linkTo(id)?.href ?? address(`photos/${Number(id)}`, { q, possible }));
+    if (awaited !== mine) return;
+  } finally {
+    if (awaited === mine) stopWaiting();
+  }
+  record?.(addressWith(id));
   const viewer = fetched.querySelector(".viewer");
   const [back, forward] = viewer.querySelectorAll("[data-step]");
-  back.disabled = !neighbour(-1);
-  forward.disabled = !neighbour(1) && !(linkTo(id) && page.querySelector("a[rel=next]"));
+  back.disabled = !neighbour(id, -1);
+  forward.disabled = !neighbour(id, 1) && !(linkTo(id) && nextLink());
   lightbox.replaceChildren(viewer);
   lightbox.open = page.inert = true;
+  lightbox.scrollTop = 0;
   lightbox.focus();
-  const upcoming = neighbour(1)?.querySelector("img");
+  const upcoming = neighbour(id, 1)?.querySelector("img");
   if (upcoming) new Image().src = upcoming.src.replace("/thumbnail?", "/preview?");
   await showSimilar(viewer);
 }
 
 function hide() {
-  const shown = lightbox.firstElementChild?.dataset.photo;
+  const link = linkTo(shown());
+  stopWaiting();
   lightbox.open = page.inert = false;
   lightbox.replaceChildren();
-  linkTo(shown)?.focus();
+  link?.focus();
+}
+
+function stopWaiting() {
+  awaited = undefined;
+  document.body.classList.remove("opening");
 }
 
 function addressWith(id) {
@@ -94,15 +120,4 @@ function addressWith(id) {
   if (id) url.searchParams.set("photo", id);
   else url.searchParams.delete("photo");
   return url;
-}
-
-function followSwipe(stage, { touches }) {
-  if (touches.length > 1 || visualViewport.scale > 1) return;
-  const start = touches[0];
-  const finish = ({ touches: left, changedTouches: [end] }) => {
-    const [across, down] = [start.clientX - end.clientX, start.clientY - end.clientY];
-    const isSwipe = !left.length && Math.abs(across) > Math.max(SWIPE_PIXELS, Math.abs(down));
-    if (isSwipe) step(Math.sign(across));
-  };
-  stage.addEventListener("touchend", finish, { once: true });
 }

@@ -1,0 +1,3 @@
+// What every page does, also before signing in.
+import "./passwords.js";
+import "./presses.js";
