@@ -67,8 +67,8 @@ def _unite(rows: Sequence[AnyRow]) -> PhotoDetails:
     names = [printable(row.path.name) for row in files if not row.is_shown]
     folders = (row.path.parent.relative_to(row.root).parts for row in files if row.root)
     return PhotoDetails(
-        titles=_distinct(each.title for each in said),
-        captions=_distinct(each.caption for each in said),
+        titles=_distinct(text for each in said for text in each.titles),
+        captions=_distinct(text for each in said for text in each.captions),
         places=_distinct(name for each in said for name in each.places),
         rating=next((each.rating for each in said if each.rating), None),
         camera=next((each.camera for each in said if each.camera), None),

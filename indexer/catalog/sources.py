@@ -28,6 +28,7 @@ class Source(NamedTuple):
     root: Path | None = None
     mount: Path | None = None
     alternate: str | None = None
+    imprints: Any = None
 
 
 class Reading(NamedTuple):

@@ -31,11 +31,9 @@ from indexer.intake.owning import Spellings, warn_if_unseen
 from indexer.intake.registering import Registrar
 from indexer.library import Library
 from indexer.names import owner_name
-from indexer.reading.discovery import discover
-from indexer.reading.records import Candidate, Notice, Problem, Skipped, UnreadableFile
+from indexer.reading.discovery import Found, survey
+from indexer.reading.records import Announced, Candidate, Notice, Problem, Skipped, UnreadableFile
 from indexer.terminal import one_line
-
-Found = Candidate | Problem | Notice | Skipped
 
 # One transaction takes this many files, so an interrupted import loses a second or so.
 _FILES_AT_ONCE = 200
@@ -55,7 +53,7 @@ class Tally:
 
 def find(library: Library, paths: Iterable[Path]) -> Iterator[Found]:
     """The library may lie in the folder that it indexes, and its thumbnails are no photos."""
-    return discover(paths, exclude=[library.settings.library])
+    return survey(paths, exclude=[library.settings.library])
 
 
 def _warn(path: Path, text: str) -> None:
@@ -74,6 +72,7 @@ class Intake:
         self.tally = Tally()
         # Those of unchanged files too, which an interrupted run may have left untagged.
         self.batch_ids: set[int] = set()
+        self.announced: list[Announced] = []
         self._arriving: set[tuple[str, str]] = set()
         # Whether each photo that was registered is new.
         self._photos: dict[int, bool] = {}
@@ -92,6 +91,8 @@ class Intake:
             match each:
                 case Candidate():
                     candidates.append(each)
+                case Announced():
+                    self.announced.append(each)
                 case Problem(path, cause, owner):
                     problems.append(Failed(self._told(owner), path, cause))
                 case Notice(path, text):

@@ -7,7 +7,7 @@ from indexer.catalog import Connection, sources
 from indexer.catalog.sources import Source
 from indexer.intake.arrivals import Arrival, location_of
 from indexer.photo_files import PhotoFiles, is_there
-from indexer.reading.records import Description, Details, Keyword, Listing
+from indexer.reading.records import Description, Keyword, Listing
 from tagger.words.normal_forms import normal_form
 
 # Marks the signature of a manifest's row that was last read for another photo.
@@ -125,7 +125,7 @@ def listed_source(photo_id: int, owner: str, path: Path, listing: Listing) -> So
         taken=listing.taken,
         keywords=_stored(listing.keywords),
         shared=listing.shared,
-        details=Details(title=listing.title).to_json(),
+        details=listing.details.to_json(),
     )
 
 

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from indexer.catalog import facts, owners
 from indexer.errors import Unavailable
-from indexer.intake.adding import Found, Intake, find
+from indexer.intake.adding import Intake, find
 from indexer.library import Library
 from indexer.names import owner_name
+from indexer.reading.discovery import Found
 from indexer.reading.records import Candidate
 
 _LEAST_PAUSE_SECONDS = 2.0

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, time
+from typing import NamedTuple
 
-# Year first, as EXIF, XMP and IPTC have it. XMP may stop after any part.
+from indexer.reading.records import Precision
+
+# Year first, as EXIF, XMP and IPTC have it. XMP may stop after any part, and the others put
+# zeros or blanks for what is not known.
 _YEAR_FIRST = re.compile(
     r"""([1-9]\d{3}) (?: [-:/.]?(\d\d?) (?: [-:/.]?(\d\d?)
         (?: [T\s]+(\d\d?) [-:.]?(\d\d) (?: [-:.]?(\d\d) (?:[.,]\d+)? )??
@@ -14,23 +18,51 @@ _YEAR_FIRST = re.compile(
 )
 
 
-def wall_clock(value: object) -> datetime | None:
+class Date(NamedTuple):
+    start: datetime
+    precision: Precision | None = None
+
+    def is_refined_by(self, other: "Date") -> bool:
+        """Whether the other lies within this year, month or day, and says more."""
+        if self.precision is None:
+            timed = self.start.time() == time() != other.start.time()
+            return timed and self.start.date() == other.start.date()
+        parts = 1 if self.precision == "year" else 2
+        within = self.start.timetuple()[:parts] == other.start.timetuple()[:parts]
+        return within and other.precision not in ("year", self.precision)
+
+
+def read_date(value: object) -> Date | None:
     """The time as written, whatever zone follows it. An invalid date is an unknown one."""
+    if isinstance(value, datetime):
+        return Date(value)
     if isinstance(value, bytes):
         value = value.decode("latin-1")
     match = isinstance(value, str) and _YEAR_FIRST.fullmatch(value.partition("\0")[0].strip())
-    if not match:
+    # A number of five digits is no year with a month.
+    if not match or (match[0].isdigit() and len(match[0]) == 5):
         return None
-    year, month, day = map(int, match.groups("1")[:3])
-    hour, minute, second = map(int, match.groups("0")[3:])
+    year, month, day, hour, minute, second = map(int, match.groups("0"))
     try:
-        return datetime(year, month, day, hour, minute, second)
+        if month and day:
+            return Date(datetime(year, month, day, hour, minute, second))
+        return Date(datetime(year, month or 1, 1), "month" if month else "year")
     except ValueError:
         return None
 
 
+def wall_clock(value: object) -> datetime | None:
+    return date.start if (date := read_date(value)) else None
+
+
+def best_date(values: Iterable[object]) -> Date | None:
+    """The first that is a date. If it gives only the year, month or day, a later one may add."""
+    best = None
+    for date in filter(None, map(read_date, values)):
+        if best is None or best.is_refined_by(date):
+            best = date
+    return best
+
+
 def most_trusted(dates: Iterable[datetime | None]) -> datetime | None:
-    """The first known date. If it gives only the day, a later one may add the time."""
-    known = [date for date in dates if date]
-    timed = (date for date in known if date.date() == known[0].date() and date.time() != time())
-    return next(timed, known[0] if known else None)
+    return date.start if (date := best_date(dates)) else None

@@ -1,6 +1,7 @@
 """Finding the photos behind the paths that a user names."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,16 +12,28 @@ from indexer.reading import formats
 from indexer.reading.companions import Companions, is_export_record
 from indexer.reading.folders import Folder, Folders
 from indexer.reading.formats import split_name
-from indexer.reading.records import Candidate, Listing, Notice, Problem, Skipped, sign
+from indexer.reading.records import Announced, Candidate, Listing, Notice, Problem, Skipped, sign
 
-Found = Candidate | Problem | Notice | Skipped
+Found = Candidate | Announced | Problem | Notice | Skipped
 
 _MANIFEST_SUFFIXES = {"jsonl", "ndjson", "json", "csv", "tsv", "tab", "txt"}
 _WORKBOOK_SUFFIXES = {"xlsx", "xls", "ods", "numbers"}
 _ARCHIVE_SUFFIXES = {"zip", "tgz", "tar", "gz", "7z"}
+_ADDRESS = re.compile(r"\s*(?:s3|https?)://", re.IGNORECASE)
 
 
-def discover(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> Iterator[Found]:
+def discover(
+    paths: Iterable[Path], exclude: Iterable[Path] = ()
+) -> Iterator[Candidate | Problem | Notice | Skipped]:
+    """Only what lies on this machine."""
+    for each in survey(paths, exclude):
+        if isinstance(each, Announced):
+            yield Problem(each.listing.manifest, f"line {each.listing.line} names no local file")
+        else:
+            yield each
+
+
+def survey(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> Iterator[Found]:
     """What lies in these photos, folders and manifests, apart from the folders to `exclude`."""
     named = dict.fromkeys(map(_absolute, paths))
     roots = dict.fromkeys(path for path in named if os.path.isdir(path))  # noqa: PTH112
@@ -99,6 +112,9 @@ class _Search:
                 yield each
                 continue
             written, listing = each
+            if _ADDRESS.match(written):
+                yield Announced(listing, written.strip())
+                continue
             folder, path = self._locate(manifest, written, places)
             subject = path, listing.owner and name_key(listing.owner)
             if earlier := listed.get(subject):

@@ -1,12 +1,18 @@
 """The tags of a TIFF file or an EXIF block, which have the same layout."""
 
+import copy
 import io
 import struct
 import warnings
+from collections.abc import Collection
 from typing import IO, Any, cast
 
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import GPS, IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
+from PIL.TiffTags import BYTE
+
+from indexer.reading import details
+from indexer.reading.records import Details
 
 # Cameras get maker notes and tag counts wrong all the time, and nobody can act on that.
 warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
@@ -16,8 +22,8 @@ Tags = dict[int, Any]
 MAX_METADATA_BYTES = 128 * 2**20
 
 _WANTED = (
-    *(Base.ImageWidth, Base.ImageLength, Base.Orientation),
-    *(Base.DateTimeOriginal, Base.DateTimeDigitized),
+    *(Base.ImageWidth, Base.ImageLength, Base.Orientation, Base.Rating),
+    *(Base.DateTimeOriginal, Base.DateTimeDigitized, IFD.Exif, IFD.GPSInfo),
     *(Base.NewSubfileType, Base.SubIFDs, Base.PhotometricInterpretation, Base.DNGVersion),
 )
 LAYOUT = (
@@ -25,32 +31,26 @@ LAYOUT = (
     *(Base.RowsPerStrip, Base.StripOffsets, Base.StripByteCounts),
     *(Base.TileWidth, Base.TileLength, Base.TileOffsets, Base.TileByteCounts),
 )
-# Writers disagree on the types of these, so their bytes are taken as they lie.
-_BLOCKS = (Base.XPKeywords, Base.XMLPacket, Base.IPTCNAA, Base.ImageResources)
+_POSITION = (GPS.GPSLatitudeRef, GPS.GPSLatitude, GPS.GPSLongitudeRef, GPS.GPSLongitude)
+# Writers disagree on the types and encodings of these, so their bytes are taken as they lie.
+_BLOCKS = {
+    *(Base.XMLPacket, Base.IPTCNAA, Base.ImageResources),
+    *(Base.XPKeywords, Base.XPTitle, Base.XPSubject, Base.XPComment),
+    *(Base.Make, Base.Model, Base.ImageDescription, Base.UserComment),
+}
+# Each number becomes an object, many times its size in the file.
+_MOST_BYTES_OF_NUMBERS = 2**22
+_MOST_BYTES_OF_TEXT = 2**16
 DAMAGE = (OSError, SyntaxError, ValueError, TypeError, OverflowError, struct.error)
 
 
 def read_tags(file: IO[bytes], more: tuple[Base, ...] = ()) -> Tags:
-    """The tags that Tagrank uses, from the first directory and the EXIF directory."""
-    file.seek(0)
-    start = file.read(16)
-    # Pillow knows BigTIFF only by its little-endian signature.
-    signature = b"II+\0" + start[4:] if b"+" in start[2:4] else start[:8]
-    directory = ImageFileDirectory_v2(signature, prefix=start[:2])
-    tags: Tags = {}
-    offset: object = directory.next
-    for _ in range(2):
-        if not isinstance(offset, int):
-            break
-        file.seek(offset)
-        directory.load(cast(IO[bytes], _Metered(file)))
-        # Each number would become an object, many times its size in the file.
-        stored = directory._tagdata
-        wanted = [tag for tag in _WANTED + more if 0 < len(stored.get(tag, b"")) < 2**22]
-        found: Tags = {tag: directory[tag] for tag in wanted}
-        found |= {tag: stored[tag] for tag in _BLOCKS if tag in stored}
-        tags = found | tags
-        offset = directory.get(IFD.Exif)
+    """The tags that Tagrank uses. Those of the GPS directory are a dictionary of their own."""
+    tags = _read_directory(file, None, _WANTED + more)
+    if isinstance(offset := tags.get(IFD.Exif), int):
+        tags = _read_directory(file, offset, _WANTED) | tags
+    if isinstance(offset := tags.pop(IFD.GPSInfo, None), int):
+        tags[IFD.GPSInfo] = _read_directory(file, offset, _POSITION)
     return tags
 
 
@@ -58,9 +58,68 @@ def read_block(block: bytes) -> Tags:
     return read_tags(io.BytesIO(block.removeprefix(b"Exif\0\0"))) if block else {}
 
 
+def read_gps_block(block: bytes) -> Tags:
+    """One whose first directory is the GPS directory."""
+    return {IFD.GPSInfo: _read_directory(io.BytesIO(block), None, _POSITION)}
+
+
 def windows_keywords(tags: Tags) -> list[str]:
-    text = tags.get(Base.XPKeywords, b"")[: 2**16].decode("utf-16-le", "ignore")
-    return text.partition("\0")[0].split(";")
+    return _windows_text(tags, Base.XPKeywords).split(";")
+
+
+def read_details(tags: Tags) -> Details:
+    make, model = (_text(tags.get(tag, b"")) for tag in (Base.Make, Base.Model))
+    captions = [_text(tags.get(Base.ImageDescription, b"")), _comment(tags)]
+    captions += [_windows_text(tags, tag) for tag in (Base.XPSubject, Base.XPComment)]
+    gps = tags.get(IFD.GPSInfo, {})
+    return Details(
+        titles=(_windows_text(tags, Base.XPTitle),),
+        captions=tuple(captions),
+        position=details.position(
+            details.degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef)),
+            details.degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef)),
+        ),
+        rating=details.stars(tags.get(Base.Rating)),
+        camera=details.camera(make, model),
+    )
+
+
+def _read_directory(file: IO[bytes], offset: int | None, wanted: Collection[int]) -> Tags:
+    file.seek(0)
+    start = file.read(16)
+    # Pillow knows BigTIFF only by its little-endian signature, and no camera's own signature.
+    signature = b"II+\0" + start[4:] if b"+" in start[2:4] else b"II*\0" + start[4:8]
+    directory = ImageFileDirectory_v2(signature, prefix=start[:2])
+    file.seek(directory.next if offset is None else offset)
+    directory.load(cast(IO[bytes], _Metered(file)))
+    # Pillow decodes a tag when it is first asked for, by the type that it then has.
+    stored = copy.deepcopy(directory)
+    stored.tagtype.update(dict.fromkeys(stored.tagtype, BYTE))
+    tags: Tags = {tag: stored[tag] for tag in _BLOCKS.intersection(stored.tagtype)}
+    for tag in stored.tagtype.keys() & wanted:
+        if 0 < len(stored[tag]) < _MOST_BYTES_OF_NUMBERS:
+            tags[tag] = directory[tag]
+    return tags
+
+
+def _text(data: bytes) -> str:
+    return details.decode(data[:_MOST_BYTES_OF_TEXT].partition(b"\0")[0])
+
+
+def _windows_text(tags: Tags, tag: Base) -> str:
+    return tags.get(tag, b"")[:_MOST_BYTES_OF_TEXT].decode("utf-16-le", "ignore").partition("\0")[0]
+
+
+def _comment(tags: Tags) -> str:
+    """It starts with the name of its encoding. Phones keep binary notes there too."""
+    data = tags.get(Base.UserComment, b"")[:_MOST_BYTES_OF_TEXT]
+    encoding, data = data[:8].rstrip(b"\0 "), data[8:]
+    if encoding == b"UNICODE":
+        # Writers disagree on the order of bytes. The high ones are those that vary less.
+        order = "be" if len(set(data[::2])) < len(set(data[1::2])) else "le"
+        return data.decode(f"utf-16-{order}", "ignore").partition("\0")[0]
+    text = _text(data) if encoding in (b"ASCII", b"") else ""
+    return text if "".join(text.split()).isprintable() else ""
 
 
 class _Metered:

@@ -1,14 +1,16 @@
-"""Keywords and dates of IPTC records, which older tools write in any encoding."""
+"""IPTC records, which older tools write in any encoding."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-import ftfy
+from indexer.reading.details import MAX_TEXTS, decode
+from indexer.reading.records import MAX_TEXT_LENGTH, Details
 
 Records = defaultdict[int, list[bytes]]
 
 _KEYWORDS, _DATE_CREATED, _TIME_CREATED = 25, 55, 60
+_TITLES, _CAPTIONS, _PLACES = (5, 105), (120,), (92, 90, 95, 101)
 _APPLICATION_RECORD = 2
 _MOST_RECORDS, _MOST_KEYWORD_BYTES = 20_000, 1_000_000
 _RESOURCE = b"8BIM\x04\x04"
@@ -49,9 +51,7 @@ def keywords(records: Records, known: Collection[str]) -> list[str]:
         return []
     if sum(map(len, found)) > _MOST_KEYWORD_BYTES:
         raise ValueError(f"its keywords have more than {_MOST_KEYWORD_BYTES:,} characters")
-    copies = {name.encode(each, "replace") for name in known for each in _LEGACY_ENCODINGS}
-    copies |= {copy[:length] for copy in copies for length in _CLIPPED_LENGTHS}
-    names = [_decode(record) for record in found if record not in copies]
+    names = _new_among(found, known)
     if len(found) == 1 and names and names[0].casefold() not in map(str.casefold, known):
         return names[0].split(";") if ";" in names[0] else _COMMA_OUTSIDE_NUMBERS.split(names[0])
     return names
@@ -61,9 +61,24 @@ def created(records: Records) -> str:
     return b" ".join(records[_DATE_CREATED][:1] + records[_TIME_CREATED][:1]).decode("latin-1")
 
 
-def _decode(record: bytes) -> str:
-    # The marker that declares UTF-8 is often missing and sometimes wrong, so it is not asked.
-    return ftfy.fix_encoding(ftfy.guess_bytes(record)[0])
+def read_details(records: Records, known: Details) -> Details:
+    """Those that are more than a clipped or garbled copy of a `known` one."""
+    texts = (*known.titles, *known.captions, *known.places)
+
+    def new(datasets: Sequence[int]) -> tuple[str, ...]:
+        found = [each[: 4 * MAX_TEXT_LENGTH] for at in datasets for each in records[at][:MAX_TEXTS]]
+        return tuple(_new_among(found, texts)) if found else ()
+
+    return Details(new(_TITLES), new(_CAPTIONS), new(_PLACES))
+
+
+def _new_among(found: Sequence[bytes], known: Collection[str]) -> list[str]:
+    """A word is too short to tell its encoding by, so the known ones are encoded instead."""
+    copies = {name.encode() for name in known if name.isascii()}
+    foreign = (name for name in known if not name.isascii())
+    copies |= {name.encode(each, "replace") for name in foreign for each in _LEGACY_ENCODINGS}
+    copies |= {copy[:length] for copy in copies for length in _CLIPPED_LENGTHS}
+    return [decode(record) for record in found if record not in copies]
 
 
 def _unwrap(resources: bytes) -> bytes:

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from typing import IO, cast
 
+from PIL.Image import Exif
 from PIL.JpegImagePlugin import JpegImageFile
 
 from indexer.reading.exif import MAX_METADATA_BYTES
@@ -26,14 +27,9 @@ class Jpeg(JpegImageFile):
     fp: IO[bytes]
     ending = END_MARKER
 
-    def _open(self) -> None:
-        file = self.fp
-        self.fp = cast(IO[bytes], _Bounded(file))
-        try:
-            super()._open()
-        finally:
-            self.fp = file
-        self._pixels_start = file.tell()
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(cast(IO[bytes], _Bounded(file)))
+        self.fp, self._pixels_start = file, file.tell()
 
     def decoding_bytes(self) -> int:
         """A file of several scans is held whole, at two bytes a sample."""
@@ -57,8 +53,9 @@ class Jpeg(JpegImageFile):
         ending, self.ending = self.ending, b""
         return ending
 
-    def _read_dpi_from_exif(self) -> None:
-        """Left out: it parses all of EXIF, and a fault there would cost the photo."""
+    def getexif(self) -> Exif:
+        """Empty, or Pillow would parse it on opening, and a fault there would cost the photo."""
+        return Exif()
 
     def exif_block(self) -> bytes:
         return self.info.get("exif", b"")

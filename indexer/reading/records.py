@@ -1,13 +1,15 @@
 """What reading reports about files."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Precision = Literal["year", "month"]
+
+MAX_TEXT_LENGTH = 2000  # of a title or a caption
 
 
 class UnreadableFile(Exception):
@@ -25,8 +27,8 @@ class Keyword:
 class Details(NamedTuple):
     """What a file or a manifest's row says of a photo, besides keywords and the date."""
 
-    title: str | None = None
-    caption: str | None = None
+    titles: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
     places: tuple[str, ...] = ()  # as typed: the spot, city, region and country
     position: tuple[float, float] | None = None  # latitude and longitude
     nearby: tuple[str, ...] = ()  # the position's town, region and country
@@ -59,13 +61,21 @@ class Listing:
     shared: bool | None = None
     dropped: tuple[str, ...] = ()  # file keywords taken off without being called wrong
     title: str | None = None
+    caption: str | None = None
+    id: str | None = None  # a site's own, for a photo that it announces
 
     @property
     def signature(self) -> str:
         """Changes with what it says, wherever it stands."""
         keywords = [(keyword.name, *keyword.parents) for keyword in self.keywords]
         said = str(self.taken), keywords, self.removed, self.shared, self.dropped
-        return sign((*said, self.title) if self.title else said)
+        texts = (self.title, self.caption) if self.title or self.caption else ()
+        return sign((*said, *texts))
+
+    @property
+    def details(self) -> Details:
+        titles, captions = ((text,) if text else () for text in (self.title, self.caption))
+        return Details(titles, captions)
 
     def joined(self, later: "Listing") -> "Listing":
         """With a later row about the same photo."""
@@ -77,6 +87,7 @@ class Listing:
             shared=later.shared if self.shared is None else self.shared,
             dropped=tuple(dict.fromkeys(self.dropped + later.dropped)),
             title=self.title or later.title,
+            caption=self.caption or later.caption,
         )
 
 
@@ -89,6 +100,15 @@ class Candidate:
     signature: str = ""  # changes with the file or a companion
     modified: float = 0.0  # the newest mtime of the file and its companions
     listing: Listing | None = None
+    name: str | None = None  # the one that it came with, if it is stored under another
+
+
+@dataclass(frozen=True, slots=True)
+class Announced:
+    """A manifest's row about a photo that lies on another machine."""
+
+    listing: Listing
+    source: str  # an s3:// or http(s):// address, as it was typed
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +150,13 @@ class Description:
     complete: bool = True  # False when a sidecar or a metadata block could not be read
     damage: str | None = None  # what is wrong with its pixels, if it can be shown all the same
     details: Details = field(default_factory=Details)
+    # The camera's own clock, whatever a sidecar or the file's name says.
+    moment: datetime | None = None
+    dated_by_name: bool = False
+    deleted: bool = False  # it lay in the trash of Google Photos
+    # The texts of each list of keywords, by file: "" for the photo, a sidecar's name, or "json".
+    # A file of which something could not be read is left out.
+    keyword_lists: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
     @property
     def remarks(self) -> list[str]:

@@ -1,12 +1,17 @@
 """XMP, inside a photo or beside it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, islice
 
 import ftfy
 from lxml import etree
+
+from indexer.names import MAX_NAME_LENGTH
+from indexer.reading.keywords import MAX_LEVELS
 
 MAX_XMP_BYTES = 64 * 2**20
 # Time and memory go with these rather than with the size.
@@ -29,9 +34,17 @@ NAMESPACES = {
     "exif": "http://ns.adobe.com/exif/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "acdsee-rs": "http://ns.acdsee.com/regions/",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
     "tagrank": "urn:tagrank:xmp:1/",
 }
-SUBJECT, REMOVED = "dc:subject", "tagrank:Removed"
+SUBJECT, REMOVED, EXPORTED = "dc:subject", "tagrank:Removed", "tagrank:Exported"
+PEOPLE = "people"
 # Each list of keyword paths, and what separates the levels in it.
 HIERARCHIES = {
     "lr:hierarchicalSubject": "|",
@@ -40,6 +53,14 @@ HIERARCHIES = {
     "MicrosoftPhoto:LastKeywordXMP": "/",
     "MicrosoftPhoto0:LastKeywordXMP": "/",
 }
+_ACDSEE_KEYWORDS, _ACDSEE_TREE = "acdsee:keywords", "acdsee:categories"
+# Each structure that names people, and the field that holds a name.
+_PEOPLE = (
+    ("mwg-rs:Regions", "mwg-rs:Name"),
+    ("MP:RegionInfo", "MPReg:PersonDisplayName"),
+    ("acdsee-rs:Regions", "acdsee-rs:Name"),
+    ("Iptc4xmpExt:PersonInImageWDetails", "Iptc4xmpExt:PersonName"),
+)
 
 # Photoshop lists every document that was ever pasted in, which can come to many megabytes.
 _ANCESTORS = b"<photoshop:DocumentAncestors>", b"</photoshop:DocumentAncestors>"
@@ -47,33 +68,89 @@ _CONTROL = bytes(set(range(0x20)) - set(b"\t\n\r"))
 _CDATA_OR_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,32};)", re.DOTALL)
 
 
+class Properties:
+    """Those of the photo itself, by their names."""
+
+    def __init__(self, root: etree._Element) -> None:
+        self._found: defaultdict[str, list[str | etree._Element]] = defaultdict(list)
+        for description in descriptions(root):
+            for tag, text in description.items():
+                self._found[tag].append(text)
+            for element in description.iterchildren("*"):
+                self._found[element.tag].append(element)
+
+    def values(self, name: str) -> list[str]:
+        """A property's texts, be it an attribute, an element or a list."""
+        found = self._found.get(qualified(name), ())
+        return [text for each in found for text in _texts(each) if text.strip()]
+
+    def within(self, name: str, field: str) -> list[str]:
+        """The texts of a field, at any depth of a structure."""
+        tag, found = qualified(field), list[str]()
+        for structure in self._found.get(qualified(name), ()):
+            if not isinstance(structure, str):
+                found += (each.get(tag, "") for each in structure.iter("*"))
+                found += chain(*map(_texts, _outermost(structure, field)))
+        return [text for text in found if text.strip()]
+
+
 @dataclass
 class Xmp:
-    """What one file's packets say."""
+    """The keywords and dates that one file's packets give."""
 
     flat: list[str] = field(default_factory=list)
     paths: dict[str, list[str]] = field(default_factory=lambda: {"|": [], "/": []})
     removed: list[str] = field(default_factory=list)
     captured: list[str] = field(default_factory=list)
     digitized: list[str] = field(default_factory=list)
+    # The same texts, by the property that holds them.
+    lists: dict[str, list[str]] = field(default_factory=dict)
 
-    def take(self, root: etree._Element) -> None:
+    def take(self, root: etree._Element) -> Properties:
         """Raises ValueError, and takes nothing, if the packet lists too much."""
-        flat = values(root, SUBJECT)
-        for description in descriptions(root):
-            for regions in description.iterchildren(qualified("mwg-rs:Regions")):
-                flat += _anywhere(regions, "mwg-rs:Name")
-            flat += _anywhere(description, "MPReg:PersonDisplayName")
-        paths = {name: values(root, name) for name in HIERARCHIES}
-        removed = values(root, REMOVED)
-        _check_listed([*self.flat, *flat, *removed, *chain(*self.paths.values(), *paths.values())])
-        self.flat += flat
-        for name, separator in HIERARCHIES.items():
-            self.paths[separator] += paths[name]
-        self.removed += removed
-        self.captured += values(root, "exif:DateTimeOriginal")[:_MOST_DATES]
-        self.captured += values(root, "photoshop:DateCreated")[:_MOST_DATES]
-        self.digitized += values(root, "xmp:CreateDate")[:_MOST_DATES]
+        packet = Properties(root)
+        names = (SUBJECT, REMOVED, EXPORTED, *HIERARCHIES, _ACDSEE_KEYWORDS)
+        lists = {name: packet.values(name) for name in names}
+        lists[PEOPLE] = [name for place in _PEOPLE for name in packet.within(*place)]
+        lists[PEOPLE] += packet.values("Iptc4xmpExt:PersonInImage")
+        lists[_ACDSEE_TREE] = list(chain(*map(_assigned, packet.values(_ACDSEE_TREE)[:1])))
+        _check_listed(list(chain(*self.lists.values(), *lists.values())))
+        for name, texts in lists.items():
+            if texts:
+                self.lists.setdefault(name, []).extend(texts)
+        self.flat += lists[SUBJECT] + lists[PEOPLE]
+        for name, separator in (HIERARCHIES | {_ACDSEE_KEYWORDS: "|", _ACDSEE_TREE: "|"}).items():
+            self.paths[separator] += lists[name]
+        self.removed += lists[REMOVED]
+        self.captured += packet.values("exif:DateTimeOriginal")[:_MOST_DATES]
+        self.captured += packet.values("photoshop:DateCreated")[:_MOST_DATES]
+        self.digitized += packet.values("xmp:CreateDate")[:_MOST_DATES]
+        return packet
+
+
+def is_for_another(root: etree._Element, photo_name: str) -> bool:
+    """Whether a sidecar says that it describes a file with another suffix than this photo's."""
+    packet = Properties(root)
+    named = packet.values("photoshop:SidecarForExtension") or packet.values("crs:RawFileName")
+    return bool(named) and _kind(named[0]) != _kind(photo_name)
+
+
+def _kind(name: str) -> str:
+    suffix = name.strip().rpartition(".")[2].lower()
+    return {"jpeg": "jpg", "tiff": "tif", "heif": "heic"}.get(suffix, suffix)
+
+
+def _assigned(categories: str) -> Iterator[str]:
+    """ACDSee keeps its tree as XML within the XML, and marks the categories that the photo has."""
+    _check_marks(text := categories.encode())
+    try:
+        tree = _parse_xml(_mended(text), "utf-8")
+    except ValueError:
+        return  # digiKam escapes nothing there, and has the same tags in its own list
+    for each in islice(tree.iter("Category"), MAX_LISTED + 1):
+        if each.get("Assigned") == "1":
+            levels = [each, *islice(each.iterancestors("Category"), MAX_LEVELS)]
+            yield "|".join((level.text or "")[: MAX_NAME_LENGTH + 1] for level in reversed(levels))
 
 
 def _check_listed(texts: list[str]) -> None:
@@ -92,11 +169,7 @@ def parse(packet: bytes, encoding: str | None = None) -> etree._Element:
     """Raises ValueError with the cause. Entities are never expanded or fetched."""
     _check_size(packet)
     _check_marks(packet)
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding)
-    try:
-        root = etree.fromstring(packet, parser)
-    except etree.XMLSyntaxError as error:
-        raise ValueError(f"it is not well-formed XML, at line {error.lineno}") from error
+    root = _parse_xml(packet, encoding)
     if next(root.iter(qualified("rdf:RDF")), None) is None and root.tag != qualified("x:xmpmeta"):
         raise ValueError("it is XML, but not XMP")
     return root
@@ -109,9 +182,21 @@ def parse_leniently(packet: bytes) -> etree._Element:
     _, closed, after = rest.partition(_ANCESTORS[1])
     packet = before + after if closed else packet
     _check_marks(packet)
-    text = ftfy.guess_bytes(packet)[0].encode(errors="replace").translate(None, _CONTROL)
-    text = text[text.find(b"<") : text.rfind(b">") + 1]
-    return parse(_CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", text), "utf-8")
+    return parse(_mended(ftfy.guess_bytes(packet)[0].encode(errors="replace")), "utf-8")
+
+
+def _mended(text: bytes) -> bytes:
+    """lxml's own recovery drops a bare "&", and passes a packet that is cut short."""
+    text = text[text.find(b"<") : text.rfind(b">") + 1].translate(None, _CONTROL)
+    return _CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", text)
+
+
+def _parse_xml(text: bytes, encoding: str | None) -> etree._Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding)
+    try:
+        return etree.fromstring(text, parser)
+    except etree.XMLSyntaxError as error:
+        raise ValueError(f"it is not well-formed XML, at line {error.lineno}") from error
 
 
 def _check_size(packet: bytes) -> None:
@@ -124,6 +209,7 @@ def _check_marks(packet: bytes) -> None:
         raise ValueError(f"it has more than {MAX_MARKS:,} XML tags, attributes and entities")
 
 
+@cache
 def qualified(name: str) -> str:
     prefix, local = name.split(":")
     return f"{{{NAMESPACES[prefix]}}}{local}"
@@ -139,14 +225,7 @@ def descriptions(root: etree._Element) -> list[etree._Element]:
 
 
 def values(root: etree._Element, name: str) -> list[str]:
-    """A property's texts, be it an attribute, an element or a list."""
-    found, tag = [], qualified(name)
-    for description in descriptions(root):
-        if tag in description.attrib:
-            found.append(description.get(tag))
-        for element in description.iterchildren(tag):
-            found += map(text_of, list(_outermost(element, "rdf:li")) or [element])
-    return [text for text in found if text.strip()]
+    return Properties(root).values(name)
 
 
 def text_of(element: etree._Element) -> str:
@@ -161,7 +240,7 @@ def _outermost(root: etree._Element, name: str) -> Iterator[etree._Element]:
         yield element
 
 
-def _anywhere(root: etree._Element, name: str) -> list[str]:
-    tag = qualified(name)
-    texts = (each.text if each.tag == tag else each.get(tag) for each in root.iter("*"))
-    return list(filter(None, texts))
+def _texts(value: str | etree._Element) -> list[str]:
+    if isinstance(value, str):
+        return [value]
+    return list(map(text_of, list(_outermost(value, "rdf:li")) or [value]))

@@ -96,6 +96,8 @@ sources = Table(
     Column("mount", FilePath),
     # The digest of a RAW file or an original for which another file is shown, or else null.
     Column("alternate", Text, index=True),
+    # How each of its lists of keywords stood when it was last read.
+    Column("imprints", JSON(none_as_null=True)),
 )
 
 failures = Table(

@@ -11,13 +11,16 @@ _NAMES = {
     "owner": "owner ownername user username photographer",
     "taken": "taken datetaken takenat takenon datetimeoriginal capturedate datetime date",
     "tags": "tags tag keywords keyword subject",
+    "title": "title headline",
+    "caption": "caption description",
+    "id": "id",
     "removed": "removed",
     "dropped": "dropped",
     "shared": "shared",
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names.split()}
 _PRECEDENCE = list(_FIELDS)
-_ONLY_EXPORTED = {"id", "name", "width", "height", "batch", "suggested", "damage"}
+_ONLY_EXPORTED = {"name", "width", "height", "batch", "suggested", "damage"}
 
 
 @lru_cache(maxsize=256)

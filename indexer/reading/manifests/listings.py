@@ -12,7 +12,7 @@ from indexer.reading.keywords import clean, within_limits
 from indexer.reading.manifests import cells, columns
 from indexer.reading.manifests.records import Row
 from indexer.reading.manifests.spelled_dates import day_comes_first, read_date
-from indexer.reading.records import Keyword, Listing, Notice, Problem
+from indexer.reading.records import MAX_TEXT_LENGTH, Keyword, Listing, Notice, Problem
 
 Fields = dict[str, list[Any]]
 
@@ -54,7 +54,16 @@ def _listing(manifest: Path, line: int, fields: Fields) -> tuple[Listing, list[s
     removed, dropped, shared = _names(fields, "removed"), _names(fields, "dropped"), _shared(fields)
     typed = _text(fields, "owner").strip()
     owner = _owner(typed) if typed else None
-    return Listing(manifest, line, owner, None, keywords, removed, shared, dropped), warnings
+    said = keywords, removed, shared, dropped
+    title, caption, id = (_optional(fields, field) for field in ("title", "caption", "id"))
+    title, caption = (text and clean(text[:MAX_TEXT_LENGTH]) for text in (title, caption))
+    return Listing(manifest, line, owner, None, *said, title, caption, id), warnings
+
+
+def _optional(fields: Fields, field: str) -> str | None:
+    """A manifest that was made for something else may use the name for what is no text."""
+    value = fields[field][0] if field in fields else None
+    return (value.strip() or None) if isinstance(value, str) else None
 
 
 def _names(fields: Fields, field: str) -> tuple[str, ...]:

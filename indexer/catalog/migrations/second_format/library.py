@@ -16,6 +16,7 @@ def upgrade() -> None:
     op.add_column("sources", sa.Column("root", sa.LargeBinary()))
     op.add_column("sources", sa.Column("mount", sa.LargeBinary()))
     op.add_column("sources", sa.Column("alternate", sa.Text()))
+    op.add_column("sources", sa.Column("imprints", sa.JSON()))
     op.create_index("sources_by_alternate", "sources", ["alternate"])
     _date_batches()
     _admit_items()
