@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Collection, Iterator
 
-from indexer.catalog import Connection, facts, jobs, photos, rankings, words
+from indexer.catalog import Connection, details, facts, jobs, photos, rankings, statements, words
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.catalog.photos import StoredPhoto
 from indexer.errors import Unavailable
 from indexer.pipeline.waking import Workers
+from indexer.search.facts import all_terms, facts_of
 from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
 from indexer.search.stand_in import StandIn
 
@@ -57,15 +59,15 @@ class SearchIndex:
         if not (large and self._workers.exist()):
             self.rebuild()
             return self._engine
-        with self._catalog.writing() as connection:
+        with self._catalog.writing([]) as connection:
             jobs.owe(connection, Stage.REINDEX, [Owed()], Urgency.WAITED_FOR)
         self._workers.wake()
         raise Unavailable("The search index is being rebuilt. Try again in a while.")
 
     def fill(self, stand_in: StandIn) -> SearchEngine:
-        with self._catalog.reading() as connection:
-            version = facts.latest_version(connection)
-        return stand_in.at(version, self._read_all)
+        with self._catalog.following() as (_, mark):
+            pass
+        return stand_in.at(mark, self._read_all)
 
     def _read_all(self) -> Iterator[Change]:
         """In short transactions, since a long one would keep the database from tidying up."""
@@ -86,12 +88,18 @@ class SearchIndex:
 
 def _read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
     stored = photos.load(connection, ids)
-    rows = [row for row in stored.values() if row.standing == "listed"]
+    rows = [row for row in stored.values() if row.standing in ("listed", "missing")]
     lists = rankings.load(connection, [row.id for row in rows])
     shared = {row.id: lists[row.id] for row in rows if row.shared and row.id in lists}
     private = words.private_tags(connection, shared)
-    documents = [
-        Document(
+    about, said = details.load(connection, ids), statements.load(connection, ids)
+
+    def document(row: StoredPhoto) -> Document:
+        terms = all_terms(facts_of(about[row.id], row.taken, said[row.id]))
+        # Nobody but its owner finds a photo that is not shared.
+        seen = about[row.id].for_others()
+        public = all_terms(facts_of(seen, row.taken, said[row.id])) if row.shared else terms
+        return Document(
             row.id,
             row.version,
             row.owner,
@@ -100,9 +108,13 @@ def _read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
             row.taken,
             lists.get(row.id, rankings.EMPTY),
             private.get(row.id, frozenset()),
+            terms=public,
+            private_terms=terms - public,
+            rating=seen.rating or 0,
+            missing=row.standing == "missing",
         )
-        for row in rows
-    ]
+
+    documents = list(map(document, rows))
     now = facts.latest_version(connection)
     # With its own version, a removal cannot outrank a later return from the trash.
     gone = set(ids) - {row.id for row in rows}

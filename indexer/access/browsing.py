@@ -1,19 +1,30 @@
 """Photos one by one: their tags, their files and their batches."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
+from mimetypes import guess_type
 from pathlib import Path
 from threading import BoundedSemaphore
 
-from indexer.access.records import Batch, Photo, Tag, TaggedPhoto
+from indexer.access.records import Batch, Details, File, Photo, Tag, TaggedPhoto
 from indexer.access.viewing import Viewing
-from indexer.catalog import Connection, progress, rankings, spellings, statements, visible
+from indexer.catalog import (
+    Connection,
+    details,
+    own_words,
+    progress,
+    rankings,
+    spellings,
+    statements,
+    visible,
+)
+from indexer.catalog.details import PhotoDetails
+from indexer.catalog.failures import printable
 from indexer.catalog.photos import StoredPhoto
 from indexer.catalog.visible import SeenBatch
 from indexer.errors import NotFound
 from indexer.reading.records import UnreadableFile
-from indexer.thumbnails import SHORTER_SIDE, Size, reduced_jpeg
+from indexer.thumbnails import SHORTER_SIDE, Size
 from tagger.ranking import RankedTag
 
 # A page asks for many images at once, and each may be a large photo.
@@ -33,14 +44,16 @@ class Browser(Viewing):
     def tagged(self, connection: Connection, rows: Sequence[StoredPhoto]) -> list[TaggedPhoto]:
         ids = [row.id for row in rows]
         lists, said = rankings.load(connection, ids), statements.load(connection, ids)
-        hidden = self.hidden_tags(connection, rows, lists)
+        chosen = own_words.choices(connection, {row.owner for row in rows})
+        private = self.hidden_tags(connection, rows, lists)
+        hidden = {r.id: private[r.id] | chosen[r.owner].repeated(said[r.id]) for r in rows}
         tags = {
             id: [tag for tag in lists.get(id, rankings.EMPTY).tags if tag.key not in hidden[id]]
             for id in ids
         }
         for id in ids:
             # A list is only so deep, but nothing that was typed may be left out.
-            listed = {tag.key for tag in tags[id]}
+            listed = {tag.key for tag in tags[id]} | hidden[id]
             unlisted = [key for key in statements.typed_keys(said[id]) if key not in listed]
             tags[id] += [RankedTag(key, 1.0, "owner") for key in unlisted]
         foreign = {row.id for row in rows if self.viewer not in (None, row.owner)}
@@ -50,17 +63,20 @@ class Browser(Viewing):
         own = spellings.by_owner(connection, {row.owner for row in rows})
         lenders = {tag.from_photo for id in ids for tag in tags[id] if tag.from_photo}
         visible_lenders = self.rows(connection, lenders)
-        states = progress.states(connection, ids)
+        states, about = progress.states(connection, ids), details.load(connection, ids)
+        seen = {row.id: self.details_seen(row, about[row.id]) for row in rows}
+        called = {owner: own[owner] | chosen[owner].names for owner in {row.owner for row in rows}}
 
         def shown(row: StoredPhoto, tag: RankedTag) -> Tag:
             typed = said[row.id].get(tag.key)
-            names = known if row.id in foreign else own[row.owner]
+            names = known if row.id in foreign else called[row.owner]
             name = typed.name if typed else names.get(tag.key) or common.get(tag.key)
             lender = tag.from_photo if tag.from_photo in visible_lenders else None
             return Tag(name or tag.key, tag.confidence, tag.source, tag.confident, lender)
 
         def removed(row: StoredPhoto) -> list[str]:
-            names = [name for name, present in said[row.id].values() if not present]
+            wrong = statements.removed_keys(said[row.id]) - hidden[row.id]
+            names = [said[row.id][key].name for key in wrong]
             return sorted(names) if self.viewer in (None, row.owner) else []
 
         return [
@@ -69,6 +85,8 @@ class Browser(Viewing):
                 states[row.id],
                 [shown(row, tag) for tag in tags[row.id]],
                 removed(row),
+                _details(seen[row.id]),
+                _files(row, seen[row.id]),
             )
             for row in rows
         ]
@@ -77,9 +95,13 @@ class Browser(Viewing):
         with self.catalog.reading() as connection:
             return self.viewer in (None, self.row(connection, id).owner)
 
-    def original(self, id: int) -> Photo:
+    def original(self, id: int, number: int = 0) -> Photo:
+        """With the path, the name and the type of one of its `files`."""
         with self.catalog.reading() as connection:
             row = self.row(connection, id)
+            if number:
+                seen = self.details_seen(row, details.load(connection, [id])[id])
+                return self._alternate(row, seen, number)
         # Its owner may have saved anything there since, and has shared only this photo.
         foreign = self.viewer not in (None, row.owner)
         return replace(self.record(row), path=self._file(row, unchanged=foreign))
@@ -90,13 +112,12 @@ class Browser(Viewing):
 
         with self.catalog.reading() as connection:
             row = self.row(connection, id)
-        path = self.library.files.reduced(row.digest, size)
-        with suppress(OSError):
-            return path.read_bytes()
+        files = self.library.files
+        if jpeg := files.read_reduced(row.digest, size):
+            return jpeg
         try:
-            with _decoding:
-                file = self._file(row, unchanged=True)
-                return reduced_jpeg(load_pixels(file, SHORTER_SIDE[size]), path, size)
+            with _decoding, files.on_disk(self._file(row, unchanged=True)) as file:
+                return files.keep_reduced(load_pixels(file, SHORTER_SIDE[size]), row.digest, size)
         except (NotFound, UnreadableFile) as error:
             if size != "thumbnail":
                 return self.image(id, "thumbnail")
@@ -117,13 +138,44 @@ class Browser(Viewing):
         with self.catalog.reading() as connection:
             return [*map(self.record, visible.list_trash(connection, self.viewer, limit, before))]
 
+    def _alternate(self, row: StoredPhoto, seen: PhotoDetails, number: int) -> Photo:
+        if not 0 < number <= len(seen.alternates):
+            raise NotFound(f"Photo {row.id} has no file {number}.")
+        path = seen.alternates[number - 1]
+        name = printable(path.name)
+        if not self.library.files.has(path):
+            raise NotFound(f"The file {name} is missing. Is its drive plugged in?")
+        media_type = guess_type(name)[0] or "application/octet-stream"
+        return replace(self.record(row), path=path, name=name, media_type=media_type)
+
     def _file(self, row: StoredPhoto, *, unchanged: bool) -> Path:
         if path := self.library.files.find_original(row, unchanged=unchanged):
             return path
         if unchanged and self.library.files.find_original(row):
             raise NotFound(f"The file of photo {row.id} has changed since it was added.")
+        if row.standing == "missing":
+            raise NotFound(f"The file of photo {row.id} was deleted from its folder.")
         raise NotFound(f"The file of photo {row.id} is missing. Is its drive plugged in?")
 
     def _batch(self, seen: SeenBatch) -> Batch:
         covers = list(map(self.record, seen.covers))
         return Batch(seen.id, seen.owner, seen.title, seen.size, seen.shared_size, covers)
+
+
+def _details(seen: PhotoDetails) -> Details:
+    return Details(
+        title=next(iter(seen.titles), None),
+        caption=next(iter(seen.captions), None),
+        places=seen.places,
+        camera=seen.camera,
+        rating=seen.rating,
+        precision=seen.precision,
+        position=seen.position,
+        nearby=seen.nearby,
+        folders=seen.folders,
+    )
+
+
+def _files(row: StoredPhoto, seen: PhotoDetails) -> list[File]:
+    names = [row.name, *(printable(path.name) for path in seen.alternates)]
+    return [File(number, name) for number, name in enumerate(names)]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.catalog.progress import State as State
+from indexer.search.facts import FactKind as FactKind
 from tagger.ranking import Source
 
 # Ids are stored in 64 bits, but pages and many readers of JSON round any number above this.
@@ -42,6 +43,37 @@ class Photo:
     uploaded: bool
     # What is wrong with a file that can be shown only in part.
     damage: str | None = None
+    # Whether its file was deleted from a folder that is still there.
+    missing: bool = False
+    # A site's own id for it.
+    item: str | None = None
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a photo's files say, as far as the viewer may know it."""
+
+    title: str | None = None
+    caption: str | None = None
+    # As typed into a file.
+    places: Sequence[str] = ()
+    camera: str | None = None
+    # 1 to 5 stars, or −1 for a rejected photo.
+    rating: int | None = None
+    # Set if no more than that is known of the date.
+    precision: Literal["year", "month"] | None = None
+    # The rest is for the owner alone. `nearby` has the names of the position.
+    position: tuple[float, float] | None = None
+    nearby: Sequence[str] = ()
+    folders: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class File:
+    """The file that is shown has the number 0. A RAW file, or an edit's original, follows it."""
+
+    number: int
+    name: str
 
 
 @dataclass(frozen=True)
@@ -50,6 +82,8 @@ class TaggedPhoto:
     state: State
     tags: list[Tag]
     removed: list[str]
+    details: Details = Details()
+    files: Sequence[File] = ()
 
 
 @dataclass(frozen=True)
@@ -64,7 +98,7 @@ class Results:
     hits: list[Hit]
     total: int
     cursor: str | None
-    # Parts of the query that are no tags, and were matched through the text tower.
+    # Parts of the query that the library does not have, and that the text tower matched.
     free_text: list[str]
     did_you_mean: str | None
     # False if the query only filters, so that there are no possible matches to add.
@@ -82,9 +116,43 @@ class Reason:
 
 
 @dataclass(frozen=True)
+class MatchedFact:
+    kind: FactKind
+    text: str
+
+
+@dataclass(frozen=True)
+class Look:
+    """The model's confidence that a photo shows a phrase, or looks like another photo."""
+
+    phrase: str | None
+    photo: int | None
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    tags: list[Reason]
+    facts: list[MatchedFact]
+    looks: list[Look]
+    score: float
+    # Whether its tags match on several sides of an OR.
+    alternatives: bool
+
+
+@dataclass(frozen=True)
 class Count:
     name: str
     count: int
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A tag, the query that it completes, and how many photos that finds."""
+
+    name: str
+    count: int
+    query: str
 
 
 @dataclass(frozen=True)

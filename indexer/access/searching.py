@@ -1,38 +1,48 @@
 """Finding photos."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import replace
 
 from more_itertools import unique_everseen
 
-from indexer.access.likeness import Likeness
-from indexer.access.records import Count, Facets, Hit, Reason, Results, Sort
-from indexer.access.spelling import Speller
+from indexer.access import completing
+from indexer.access.explaining import explain
+from indexer.access.lookups import Lookups
+from indexer.access.records import (
+    Completion,
+    Count,
+    Explanation,
+    Facets,
+    Hit,
+    Results,
+    Sort,
+)
+from indexer.access.respelling import respell
 from indexer.access.viewing import Viewing
-from indexer.catalog import rankings, spellings
-from indexer.errors import Unavailable
-from indexer.library import Library
+from indexer.catalog import progress, visible
+from indexer.catalog.jobs import Stage
+from indexer.errors import Refused, Unavailable
 from indexer.query import Resolved, quote, resolve
-from indexer.query.tree import Query, is_graded, wanted_tags
-from indexer.search.interface import IndexMissing, Page, SearchEngine, SearchRequest, TagCount
-from tagger.ranking import relevance
-from tagger.words.normal_forms import normal_form
+from indexer.query.tree import And, Not, Owner, Query, wants_missing
+from indexer.search.interface import Page, SearchRequest
 from tagger.words.vocabulary import twins
 
-Answer = TypeVar("Answer")
-
+# Of one query, for an edit of them all.
+MAX_IDS = 100_000
 _PAGE_OF_ALL = 2000
-_SPELLING_CANDIDATES = 3000
-# With so many photos that have all of a query's tags, the text model is not asked for more.
-_ENOUGH_BY_TAGS = 100
+# A possible match is offered unasked from this confidence on.
+_PLAUSIBLE = 0.2
 
 
 class Searcher(Viewing):
-    def __init__(self, library: Library, viewer: str | None) -> None:
-        super().__init__(library, viewer)
-        self._speller = Speller(library, viewer)
+    def read(self, query: str, *, possible: bool = False) -> "Search":
+        """For several questions about one query, which is then read only once."""
+        return Search(Lookups(self.library, self.viewer), query, possible)
+
+    def resolve(self, query: str, *, possible: bool = False, facts: bool = True) -> Resolved:
+        """Without `facts`, bare words are only tags or phrases, for an index that has no more."""
+        return resolve(query, Lookups(self.library, self.viewer), possible=possible, facts=facts)
 
     def search(
         self,
@@ -43,164 +53,135 @@ class Searcher(Viewing):
         limit: int = 50,
         cursor: str | None = None,
     ) -> Results:
-        resolved = resolve(query, _Lookups(self, possible))
-        page = self._page(SearchRequest(resolved.query, self.viewer, possible, sort, limit, cursor))
-        misspelled = resolved.free_text and cursor is None
-        return Results(
-            hits=self._hits(page),
-            total=page.total,
-            cursor=page.cursor,
-            free_text=list(resolved.free_text),
-            did_you_mean=self._respell(query, resolved.free_text, page) if misspelled else None,
-            graded=is_graded(resolved.query),
-        )
+        return self.read(query, possible=possible).results(sort, limit, cursor)
 
     def search_all(
         self, query: str, *, possible: bool = False, sort: Sort = "relevance", limit: int = 0
     ) -> Iterator[Results]:
         """Page after page, up to `limit` photos in all. 0 is no limit."""
-        cursor, left = None, limit or float("inf")
+        search, cursor, left = self.read(query, possible=possible), None, limit or float("inf")
         while left:
             size = int(min(left, _PAGE_OF_ALL))
-            results = self.search(query, possible=possible, sort=sort, limit=size, cursor=cursor)
+            results = search.results(sort, size, cursor)
             yield results
             cursor = results.cursor
             left = left - size if cursor else 0
 
-    def resolve(self, query: str, *, possible: bool = False, facts: bool = True) -> Resolved:
-        """Without `facts`, bare words are only tags or phrases, for an index that has no more."""
-        return resolve(query, _Lookups(self, possible))
-
     def match(self, query: Query, *, possible: bool, sort: Sort, limit: int) -> Results:
         """The first page for a query that needs no parsing."""
-        page = self._page(SearchRequest(query, self.viewer, possible, sort, limit))
-        return Results(self._hits(page), page.total, None, [], None)
+        request = SearchRequest(query, self.viewer, possible, sort, limit)
+        page = Lookups(self.library, self.viewer).ask(lambda engine: engine.search(request))
+        return Results(_hits(self, query, page), page.total, None, [], None)
 
     def facets(self, query: str, *, possible: bool = False) -> Facets:
-        resolved = resolve(query, _Lookups(self, possible))
-        request = SearchRequest(resolved.query, self.viewer, possible)
-        tags, years = self._ask(lambda engine: engine.facets(request))
-        return Facets(self._distinct(tags), [Count(str(year), count) for year, count in years])
+        return self.read(query, possible=possible).facets()
+
+    def explain(self, query: str, photo_id: int, *, possible: bool = False) -> Explanation | None:
+        """None if the photo is not among the results."""
+        search = self.read(query, possible=possible)
+        return explain(search.lookups, search.request, photo_id)
 
     def complete(self, prefix: str, limit: int = 10) -> list[Count]:
-        return self._named(self._ask(lambda engine: engine.tag_counts(self.viewer, prefix, limit)))
+        """The tags that begin so, with the number of photos that have each."""
+        return completing.tags(Lookups(self.library, self.viewer), prefix, limit)
+
+    def complete_query(self, before: str, prefix: str, limit: int = 10) -> list[Completion]:
+        return completing.queries(self.library, self.viewer, before, prefix, limit)
 
     def leading(self, limit: int) -> list[Count]:
-        commonest = self._ask(lambda engine: engine.tag_counts(self.viewer, "", 2 * limit))
-        return self._distinct(commonest)[:limit]
+        search = self.read("")
+        commonest = search.lookups.ask(lambda engine: engine.tag_counts(self.viewer, "", 2 * limit))
+        return search.counted([key for key, _ in commonest], limit)
 
-    def explain(self, query: str, photo_id: int) -> list[Reason]:
+    def waiting(self) -> tuple[int, bool]:
+        """How many of the viewer's photos have no tags yet, and whether results are to come."""
         with self.catalog.reading() as connection:
-            row, lists = self.row(connection, photo_id), rankings.load(connection, [photo_id])
-            hidden = self.hidden_tags(connection, [row], lists)[photo_id]
-        tags = lists.get(photo_id, rankings.EMPTY).tags
-        wanted = set(wanted_tags(resolve(query, _TagLookups(self)).query)) - hidden
-        names = self._speller.names(wanted)
-        return [
-            Reason(names[tag.key], rank, len(tags), relevance(rank, len(tags)))
-            for rank, tag in enumerate(tags, 1)
-            if tag.key in wanted
-        ]
+            untagged = progress.count_untagged(connection, self.viewer)
+            unindexed = progress.count_for(connection, self.viewer).get(Stage.INDEX)
+        return untagged, bool(untagged or unindexed)
+
+
+class Search:
+    """One query of one viewer."""
+
+    def __init__(self, lookups: Lookups, text: str, possible: bool) -> None:
+        self.lookups, self._text = lookups, text
+        self.resolved = resolve(text, lookups, possible=possible)
+        self.request = SearchRequest(self.resolved.query, lookups.viewer, possible)
+
+    def results(self, sort: Sort, limit: int, cursor: str | None = None) -> Results:
+        resolved = self.resolved
+        page = self._page(replace(self.request, sort=sort, limit=limit, cursor=cursor))
+        misspelled = resolved.unknown and cursor is None
+        return Results(
+            hits=_hits(self.lookups, resolved.query, page),
+            total=page.total,
+            cursor=page.cursor,
+            free_text=list(resolved.free_text),
+            did_you_mean=respell(self.lookups, self._text, resolved) if misspelled else None,
+            graded=resolved.graded,
+        )
+
+    def closest(self, limit: int) -> list[Hit]:
+        """The likeliest of the possible matches that the results lack, if any are plausible."""
+        # The results stand even where the model is missing, or busy.
+        with suppress(Unavailable, Refused):
+            wider = resolve(self._text, self.lookups, possible=True).query
+            others = And((wider, Not(self.resolved.query)))
+            page = self._page(SearchRequest(others, self.request.viewer, True, "confidence", limit))
+            return [hit for hit in _hits(self.lookups, wider, page) if hit.confidence >= _PLAUSIBLE]
+        return []
+
+    def own_ids(self) -> list[int]:
+        """Those of all the results that the viewer may change."""
+        viewer, query = self.request.viewer, self.resolved.query
+        own = query if viewer is None else And((query, Owner(viewer)))
+        page = self._page(replace(self.request, query=own, sort="date", limit=MAX_IDS))
+        if page.cursor:
+            raise Refused(f"At most {MAX_IDS:,} photos can be selected. Narrow the search.")
+        ids = [hit.id for hit in page.hits]
+        with self.lookups.catalog.reading() as connection:
+            still = visible.own_among(connection, viewer, ids, _standings(query))
+        return [id for id in ids if id in still]
+
+    def facets(self, limit: int = 20) -> Facets:
+        tags, years = self.lookups.ask(lambda engine: engine.facets(self.request, limit))
+        related = self.counted([key for key, _ in tags], limit)
+        return Facets(related, [Count(str(year), count) for year, count in years])
+
+    def counted(self, keys: list[str], limit: int) -> list[Count]:
+        """These tags, each with the number of photos that a search for it finds in the results."""
+        # Of "outside" and "outdoors", only the commoner is worth offering.
+        distinct = list(unique_everseen(keys, lambda key: twins(key)[0]))
+        names = list(self.lookups.speller.known(distinct).values())[:limit]
+        self.lookups.tag_keys([*names, *map(quote, names)])
+        queries = [resolve(quote(name), self.lookups).query for name in names]
+        counts = self.lookups.ask(lambda engine: engine.counts(self.request, queries))
+        return sorted(map(Count, names, counts), key=lambda tag: -tag.count)
+
+    def narrowed(self, term: str) -> str:
+        """The query for those of the results that match `term` too."""
+        return f"{self.resolved.term} AND {term}" if self.resolved.term else term
+
+    def subjects(self) -> list[str]:
+        """The tags that it asks for, which can be confirmed, rejected and reviewed."""
+        return list(self.lookups.speller.known(self.resolved.tags).values())
 
     def _page(self, request: SearchRequest) -> Page:
-        return self._ask(lambda engine: engine.search(request))
-
-    def _ask(self, question: Callable[[SearchEngine], Answer]) -> Answer:
-        library, index = self.library, self.library.index
-        try:
-            index.require()
-            return question(library.engine)
-        except IndexMissing:
-            return question(index.mend() if library.is_writable() else index.fill(library.stand_in))
-
-    def _hits(self, page: Page) -> list[Hit]:
-        """The index may lag, so the catalog has the last word on who sees a photo."""
-        with self.catalog.reading() as connection:
-            rows = self.rows(connection, [hit.id for hit in page.hits])
-        return [
-            Hit(self.record(rows[id]), score, confidence)
-            for id, score, confidence in page.hits
-            if id in rows and rows[id].standing == "listed"
-        ]
-
-    def _named(self, counts: Sequence[TagCount]) -> list[Count]:
-        names = self._known_names(counts)
-        return [Count(names[key], count) for key, count in counts if key in names]
-
-    def _distinct(self, counts: Sequence[TagCount]) -> list[Count]:
-        """Of "outside" and "outdoors", only the commoner is worth offering."""
-        return self._named(list(unique_everseen(counts, lambda tag: twins(tag.key)[0])))
-
-    def _known_names(self, counts: Sequence[TagCount]) -> dict[str, str]:
-        with self.catalog.reading() as connection:
-            return spellings.known_to(connection, self.viewer, [key for key, _ in counts])
-
-    def _respell(self, query: str, phrases: Sequence[str], page: Page) -> str | None:
-        """The query with near misses of tags put right. A phrase that found photos stays whole."""
-        known = self._ask(lambda engine: engine.tag_counts(self.viewer, "", _SPELLING_CANDIDATES))
-        known = [TagCount(twin, count) for key, count in known for twin in twins(key)]
-        names = self._known_names(known)
-        keys = [key for key, _ in known if key in names]
-        better = query
-        for phrase in phrases:
-            parts = [phrase] if page.total or _closest(phrase, keys) else phrase.split()
-            for part in parts:
-                if not self._speller.keys(part) and (key := _closest(part, keys)):
-                    better = _replace(better, part, quote(names[key]))
-        return better if better != query else None
+        return self.lookups.ask(lambda engine: engine.search(request))
 
 
-def _closest(text: str, keys: Iterable[str]) -> str | None:
-    """The commonest tag within a typing slip or two, if there is one."""
-    from rapidfuzz.distance import OSA
-    from rapidfuzz.process import extractOne
-
-    key = normal_form(text)
-    slips = 0 if len(key) < 3 else 1 if len(key) < 7 else 2
-    found = extractOne(key, keys, scorer=OSA.distance, score_cutoff=slips)
-    return found[0] if found else None
-
-
-def _replace(query: str, old: str, new: str) -> str:
-    words = r"\s+".join(map(re.escape, old.split()))
-    return re.sub(rf'"{words}"|(?<![\w:]){words}(?![\w:])', lambda _: new, query, count=1)
+def _hits(viewing: Viewing, query: Query, page: Page) -> list[Hit]:
+    """The index may lag, so the catalog has the last word on who sees a photo."""
+    with viewing.catalog.reading() as connection:
+        rows = viewing.rows(connection, [hit.id for hit in page.hits])
+    standings = _standings(query)
+    return [
+        Hit(viewing.record(rows[id]), score, confidence)
+        for id, score, confidence in page.hits
+        if id in rows and rows[id].standing in standings
+    ]
 
 
-class _TagLookups:
-    """Finds the tags of a query, and does not trouble the models with the rest."""
-
-    def __init__(self, viewing: Viewing) -> None:
-        self._speller = Speller(viewing.library, viewing.viewer)
-
-    def tag_keys(self, name: str) -> Sequence[str]:
-        return self._speller.keys(name)
-
-    def text_matches(self, phrase: str) -> Mapping[int, float]:
-        return {}
-
-    def missed_by(self, tags: Query, keys: Sequence[str]) -> Mapping[int, float]:
-        return {}
-
-    def similar_photos(self, photo: int) -> Mapping[int, float]:
-        return {}
-
-
-class _Lookups(_TagLookups):
-    def __init__(self, searcher: Searcher, possible: bool) -> None:
-        super().__init__(searcher)
-        self._searcher, self._possible = searcher, possible
-        self._likeness = Likeness(searcher.library, searcher.viewer)
-
-    def text_matches(self, phrase: str) -> Mapping[int, float]:
-        return self._likeness.showing(phrase, possible=self._possible)
-
-    def missed_by(self, tags: Query, keys: Sequence[str]) -> Mapping[int, float]:
-        found = self._searcher.match(tags, possible=False, sort="date", limit=1).total
-        if found < _ENOUGH_BY_TAGS:
-            # Tags answer even where the model is missing, or busy.
-            with suppress(Unavailable):
-                return self._likeness.showing_together(keys)
-        return {}
-
-    def similar_photos(self, photo: int) -> Mapping[int, float]:
-        return self._likeness.similar(photo, possible=self._possible)
+def _standings(query: Query) -> tuple[str, ...]:
+    return ("listed", "missing") if wants_missing(query) else ("listed",)

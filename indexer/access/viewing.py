@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from indexer.access.records import MAX_ID, Photo
 from indexer.catalog import Connection, facts, visible, words
+from indexer.catalog.details import PhotoDetails
 from indexer.catalog.photos import StoredPhoto
 from indexer.errors import Forbidden, NotFound
 from indexer.library import Library
@@ -28,6 +29,9 @@ class Viewing:
         owners = {row.id: row.owner for row in rows}
         foreign = {id: lists[id] for id in lists if self.viewer not in (None, owners[id])}
         return dict.fromkeys(owners, frozenset[str]()) | words.private_tags(connection, foreign)
+
+    def details_seen(self, row: StoredPhoto, details: PhotoDetails) -> PhotoDetails:
+        return details if self.viewer in (None, row.owner) else details.for_others()
 
     def rows(self, connection: Connection, ids: Iterable[int]) -> dict[int, StoredPhoto]:
         storable = (id for id in ids if 0 < id <= MAX_ID)
@@ -63,4 +67,6 @@ class Viewing:
             trashed=row.standing == "trashed",
             uploaded=not row.path.is_absolute(),
             damage=row.damage,
+            missing=row.standing == "missing",
+            item=row.item,
         )

@@ -96,10 +96,6 @@ def called(connection: Connection, viewer: str | None, prefix: str) -> list[str]
     return [key for key, name in own.items() if fold(name).startswith(start)]
 
 
-def meanings(connection: Connection, viewer: str | None, name: str) -> set[str]:
-    return meanings_of(connection, viewer, [name])[name]
-
-
 def meanings_of(
     connection: Connection, viewer: str | None, names: Collection[str]
 ) -> dict[str, set[str]]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from indexer.catalog.conditions import SEEN_BY_ALL, owned_by
 from indexer.catalog.sql import as_dict, select_among
@@ -46,11 +46,31 @@ def known_to(connection: Connection, viewer: str | None, keys: Collection[str]) 
     return names
 
 
-def keys_apart_from_accents(connection: Connection, viewer: str | None, bare: str) -> set[str]:
-    """The typed tags that the viewer may know, and that read as `bare` without their accents."""
-    shared = select(shared_words.c.key).filter_by(unaccented=bare)
-    known = select(words.c.key).where(words.c.unaccented == bare, _may_know(viewer)).distinct()
-    return {*connection.scalars(shared), *connection.scalars(known)}
+def keys_apart_from_accents(
+    connection: Connection, viewer: str | None, bare: Collection[str]
+) -> defaultdict[str, set[str]]:
+    """The typed tags that the viewer may know, by how they read without their accents."""
+    shared = select(*shared_words.c["unaccented", "key"])
+    known = select(*words.c["unaccented", "key"]).where(_may_know(viewer)).distinct()
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for query in (shared, known):
+        for text, key in select_among(connection, query, query.selected_columns.unaccented, bare):
+            found[text].add(key)
+    return found
+
+
+def keys_containing(
+    connection: Connection, viewer: str | None, parts: Collection[str]
+) -> list[str]:
+    """The viewer's own tags by their use, then the common ones, whose text holds any of these."""
+
+    def holds(text: ColumnElement[str]) -> ColumnElement[bool]:
+        return or_(*(text.contains(part, autoescape=True) for part in parts))
+
+    own = select(words.c.key).where(owned_by(viewer, words.c.owner), holds(words.c.unaccented))
+    shared = select(shared_words.c.key).where(holds(shared_words.c.unaccented))
+    ordered = (own.order_by(words.c.uses.desc(), words.c.key), shared.order_by(shared_words.c.key))
+    return list(dict.fromkeys(key for query in ordered for key in connection.scalars(query)))
 
 
 def _may_know(viewer: str | None) -> ColumnElement[bool]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, literal, select, tuple_
 
 from indexer.catalog.conditions import (
-    BATCH_SEEN_BY_ALL,
     LISTED,
     SHARED,
     batch_seen_by,
@@ -15,7 +14,7 @@ from indexer.catalog.conditions import (
 )
 from indexer.catalog.photos import ALL_PHOTOS, StoredPhoto, fetch_photos
 from indexer.catalog.sql import AnySelect, select_among
-from indexer.catalog.tables import batches, photos
+from indexer.catalog.tables import Id, batches, photos
 
 _COVERS = 3
 
@@ -36,6 +35,14 @@ def load_photos(
     return {row.id: StoredPhoto._make(row) for row in rows}
 
 
+def own_among(
+    connection: Connection, viewer: str | None, ids: Iterable[int], standings: Sequence[str]
+) -> set[int]:
+    own = select(photos.c.id).where(owned_by(viewer, photos.c.owner))
+    rows = select_among(connection, own.where(photos.c.standing.in_(standings)), photos.c.id, ids)
+    return {id for (id,) in rows}
+
+
 def list_trash(
     connection: Connection, viewer: str | None, limit: int, before: int | None
 ) -> list[StoredPhoto]:
@@ -54,24 +61,19 @@ def find_batch(
 def list_batches(
     connection: Connection, viewer: str | None, limit: int, before: int | None
 ) -> list[SeenBatch]:
-    query = select(batches).order_by(batches.c.id.desc()).limit(limit)
-    query = query if before is None else query.where(batches.c.id < before)
+    """The latest first. `before` is the id of the last batch of the page before."""
+    query = select(batches).order_by(batches.c.date.desc(), batches.c.id.desc()).limit(limit)
+    if before is not None:
+        last = select(batches.c.date).filter_by(id=before).where(batch_seen_by(viewer))
+        date = last.correlate(None).scalar_subquery()
+        query = query.where(
+            tuple_(batches.c.date, batches.c.id) < tuple_(date, literal(before, Id))
+        )
     return _describe(connection, viewer, query, least=1)
 
 
 def owner_of_batch(connection: Connection, viewer: str | None, id: int) -> str | None:
     return connection.scalar(select(batches.c.owner).filter_by(id=id).where(batch_seen_by(viewer)))
-
-
-def batch_ids(connection: Connection, viewer: str) -> Sequence[int]:
-    return connection.scalars(select(batches.c.id).where(batch_seen_by(viewer))).all()
-
-
-def withheld_in_seen_batches(connection: Connection, viewer: str) -> Sequence[int]:
-    """Other owners' photos that lie beside shared ones, and that the viewer must not see."""
-    partly = select(batches.c.id).where(batches.c.owner != viewer, BATCH_SEEN_BY_ALL)
-    withheld = select(photos.c.id).where(photos.c.batch_id.in_(partly), ~SHARED)
-    return connection.scalars(withheld).all()
 
 
 def _describe(

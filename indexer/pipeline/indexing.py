@@ -13,12 +13,12 @@ def run(claim: Claim, catalog: Catalog, index: SearchIndex) -> None:
         index.update(claim.ids)
     except IndexMissing:
         index.rebuild()
-    with catalog.writing() as connection:
+    with catalog.bookkeeping() as connection:
         jobs.finish(connection, claim)
 
 
 def run_rebuild(claim: Claim, catalog: Catalog, index: SearchIndex) -> None:
     if not index.is_ready():
         index.rebuild()
-    with catalog.writing() as connection:
+    with catalog.bookkeeping() as connection:
         jobs.finish(connection, claim, even_if_stale=True)

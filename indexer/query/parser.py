@@ -8,12 +8,15 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive
+from more_itertools import windowed
 
 from indexer.query.fields import read_field
 from indexer.query.syntax import (
     FIELD,
+    FIELD_NAMES,
     MAX_DEPTH,
     MAX_TERMS,
+    OPERATORS,
     QUOTED,
     WORD,
     Group,
@@ -30,11 +33,12 @@ _GRAMMAR = rf"""
     _term: WORD | quoted | field | without | brackets
     quoted: QUOTED
     field: FIELD
-    without: MINUS _term
+    without: MINUS _term | NOT WORD+ | NOT (quoted | field | without | brackets)
     brackets: OPEN either CLOSE
 
     OR.3: /OR(?![^\s()"“„])/
     AND.3: /AND(?![^\s()"“„])/
+    NOT.3: /NOT(?![^\s()"“„])/
     FIELD.2: /{FIELD}(?:{QUOTED}|{WORD})?/
     MINUS.2: /-(?=[^\s)])/
     QUOTED: /{QUOTED}/
@@ -43,6 +47,9 @@ _GRAMMAR = rf"""
     CLOSE: ")"
     %ignore /\s+/
 """
+# The tokens that can end a term, and those that can start one.
+_ENDS = {"WORD", "QUOTED", "FIELD", "CLOSE"}
+_STARTS = {"WORD", "QUOTED", "FIELD", "OPEN", "MINUS"}
 
 
 @cache
@@ -59,6 +66,7 @@ def parse(text: str, verbatim: Iterable[tuple[int, int]] = ()) -> Parsed:
     for start, end in verbatim:
         masked = masked[:start] + "x" * (end - start) + masked[end:]
     try:
+        masked = _with_capital_operators(masked)
         tree = _parser().parse(masked)
     except UnexpectedCharacters as error:
         raise QueryError("This quotation mark is never closed.", error.pos_in_stream) from None
@@ -73,6 +81,17 @@ def parse(text: str, verbatim: Iterable[tuple[int, int]] = ()) -> Parsed:
         raise wrapped.orig_exc from None
 
 
+def _with_capital_operators(text: str) -> str:
+    """Beside a bracket, a field or quoted text, "or" can be no word of a phrase or a tag."""
+    for before, token, after in windowed([None, *_parser().lex(text), None], 3):
+        if token and after and token.type == "WORD" and token.upper() in OPERATORS:
+            left = before.type if before else None
+            between = left in _ENDS or token.upper() == "NOT"
+            if between and after.type in _STARTS and {left, after.type} - {"WORD", None}:
+                text = text[: token.start_pos] + token.upper() + text[token.end_pos :]
+    return text
+
+
 def _explain(text: str, unexpected: Token) -> QueryError:
     at_end = unexpected.type == "$END"
     before = list(_parser().lex(text if at_end else text[: unexpected.start_pos]))
@@ -82,7 +101,7 @@ def _explain(text: str, unexpected: Token) -> QueryError:
             unclosed.append(token)
         elif token.type == "CLOSE":
             unclosed.pop()
-    if before and before[-1].type in ("OR", "AND"):
+    if before and before[-1].type in OPERATORS:
         return QueryError(f"{before[-1]} needs something after it.", before[-1].start_pos)
     if at_end:
         return QueryError("This bracket is never closed.", unclosed[-1].start_pos)
@@ -116,14 +135,14 @@ class _Builder(Transformer_NonRecursive[Token, Parsed]):
         (token,) = children
         if not unquote(token).strip():
             raise QueryError("These quotation marks are empty.", token.start_pos)
-        return Words((unquote(token),), token.start_pos)
+        return Words((unquote(token),), token.start_pos, quoted=True)
 
     def field(self, children: list[Any]) -> Parsed:
         (token,) = children
         name, _, value = token.partition(":")
-        if not value:
+        if not value and name.lower() in FIELD_NAMES:
             raise QueryError(f"{name}: needs a value straight after the colon.", token.start_pos)
-        value = unquote(value) if value[0] in '"“„' else value
+        value = unquote(value) if value.startswith(('"', "“", "„")) else value
         return read_field(name.lower(), value, token.start_pos + len(name) + 1)
 
     def _runs(self, children: list[Any]) -> Iterator[Parsed]:

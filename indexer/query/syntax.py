@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from indexer.errors import Refused
-from indexer.query.tree import Filter
+from indexer.query.tree import Filter, Written
 
 MAX_LENGTH = 1000
 MAX_TERMS = 64
@@ -13,11 +13,16 @@ MAX_DEPTH = 12
 MAX_MODEL_TERMS = 4
 MAX_MODEL_PHOTOS = 10_000
 
-FIELD = r"(?ai:owner|taken|batch|is|similar):"
+OPERATORS = ("OR", "AND", "NOT")
+FIELD_NAMES = (
+    "tag title caption place folder name camera rating taken owner batch is similar".split()
+)
+# Any other word before a colon is taken for a mistyped field, unless a space follows.
+FIELD = rf"(?:(?ai:{'|'.join(FIELD_NAMES)}):|[A-Za-z]+:(?=[^\s)\/]))"
 # Phones and word processors curl the quotation marks.
 QUOTED = r'"(?:[^"\\]|\\[\s\S])*"|[“„][^“”]*[”“]'
 WORD = r'[^\s()"“„][^\s()]*'
-_PLAIN_WORD = re.compile(rf"(?!-|{FIELD}|(?:OR|AND)(?:\Z|[\"“„])){WORD}")
+_PLAIN_WORD = re.compile(rf"(?!-|{FIELD}|(?:{'|'.join(OPERATORS)})(?:\Z|[\"“„])){WORD}")
 
 
 class QueryError(Refused):
@@ -35,6 +40,14 @@ class Words:
 
     words: tuple[str, ...]
     position: int
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class TagName:
+    """The value of `tag:`."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -50,7 +63,7 @@ class Group:
     depth: int
 
 
-Parsed = Words | Similar | Filter | Group
+Parsed = Words | TagName | Similar | Written | Filter | Group
 
 
 def check_text(text: str) -> None:
@@ -68,7 +81,12 @@ def is_plain(text: str) -> bool:
 
 def quote(name: str) -> str:
     """A tag's or an owner's name, written so that it stays one term in any query."""
-    return name if is_plain(name) else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+    bare = is_plain(name) and name.upper() not in OPERATORS
+    return name if bare else always_quote(name)
+
+
+def always_quote(name: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
 
 
 def unquote(text: str) -> str:

@@ -1,7 +1,7 @@
 """A resolved query, as the search engines take it."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from tagger.words.vocabulary import twins
@@ -17,6 +17,29 @@ class Photos:
     """Photos that a model picked, for free text or `similar:`, as {id: confidence}."""
 
     confidences: Mapping[int, float]
+    # What the model was asked: a phrase, or a photo's id.
+    phrase: str = field(default="", compare=False)
+    like: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Written:
+    """Photos whose titles, places, folders and the like have all of these terms. See terms.py."""
+
+    terms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Rating:
+    """From `least` to `most` stars, both included. Unrated is 0, and rejected −1."""
+
+    least: int
+    most: int
+
+
+@dataclass(frozen=True)
+class Missing:
+    """Photos whose file was deleted. Only a query that asks for them finds them at all."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +84,13 @@ class Or:
 class Fallback:
     """The photos that match `tags`, scored as those alone would be, and after them `photos`."""
 
-    # Tags, joined by And and Or.
+    # Tags and written words, joined by And and Or.
     tags: "Query"
     photos: Photos
 
 
-Filter = Owner | Batch | Taken | Untagged
-Query = Tag | Photos | Fallback | Filter | Not | And | Or
+Filter = Owner | Batch | Taken | Rating | Untagged | Missing
+Query = Tag | Written | Photos | Fallback | Filter | Not | And | Or
 
 EVERYTHING = And(())
 NOTHING = Or(())
@@ -88,20 +111,29 @@ def any_twin(key: str) -> Query:
     return join(Or, map(Tag, twins(key)))
 
 
-def wanted_tags(query: Query) -> Iterator[str]:
-    """The keys that the query asks for, leaving out those that it excludes."""
+def wanted(query: Query) -> Iterator[Query]:
+    """The single things that the query asks for, leaving out what it excludes."""
     match query:
-        case Tag(key):
-            yield key
-        case Fallback(tags):
-            yield from wanted_tags(tags)
+        case Fallback(tags, photos):
+            yield from wanted(tags)
+            yield photos
         case And(parts) | Or(parts):
             for part in parts:
-                yield from wanted_tags(part)
+                yield from wanted(part)
+        case Not():
+            pass
+        case _:
+            yield query
+
+
+def wanted_tags(query: Query) -> Iterator[str]:
+    return (part.key for part in wanted(query) if isinstance(part, Tag))
+
+
+def wants_missing(query: Query) -> bool:
+    return Missing() in wanted(query)
 
 
 def is_graded(query: Query) -> bool:
     """Whether photos can match it more or less confidently."""
-    if isinstance(query, And | Or):
-        return any(map(is_graded, query.parts))
-    return isinstance(query, Tag | Photos | Fallback)
+    return any(isinstance(part, Tag | Photos) for part in wanted(query))

@@ -34,6 +34,13 @@ class Document:
     ranking: Ranking
     # The tags of the list that other owners can neither match nor count.
     private: frozenset[str] = frozenset()
+    # The terms of what its files say: for all who see it, and for its owner alone.
+    terms: frozenset[str] = frozenset()
+    private_terms: frozenset[str] = frozenset()
+    # Stars. Unrated is 0, and rejected −1.
+    rating: int = 0
+    # Its file was deleted, so only its owner finds it, and only by asking for such photos.
+    missing: bool = False
 
     @property
     def untagged(self) -> bool:
@@ -101,11 +108,14 @@ class SearchEngine(Protocol):
     def facets(self, request: SearchRequest, limit: int = 20) -> Facets:
         """Among all the results: the commonest other confident tags, and the years, last first."""
 
+    def counts(self, request: SearchRequest, queries: Sequence[Query]) -> list[int]:
+        """How many of the request's results match each of the queries too."""
+
     def tag_counts(self, viewer: str | None, prefix: str = "", limit: int = 20) -> list[TagCount]:
         """The commonest confident tags that start with `prefix`, whatever the accents and case."""
 
     def versions(self) -> Iterator[tuple[int, int]]:
-        """(id, version) of every photo that is not removed, by rising id."""
+        """(id, version) of every photo that is neither removed nor missing, by rising id."""
 
     def rebuild(self, read_all: Callable[[], Iterable[Change]]) -> None:
         """Fill a new index from `read_all`, then swap it in. Searches and writes go on meanwhile.

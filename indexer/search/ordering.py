@@ -9,11 +9,12 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from indexer.query.syntax import QueryError
-from indexer.query.tree import And, Fallback, Or, Photos, Query, Tag, wanted_tags
+from indexer.query.tree import And, Fallback, Or, Photos, Query, Tag, Written, is_graded
 from indexer.search.interface import Hit, Page, SearchRequest, Sort
 from tagger.ranking import MAX_TAGS
 
 # What one side of an OR scores on a photo that does not match it: less than any tag does.
+# Written words score the same there, and differ by their confidence.
 ABSENT = -(MAX_TAGS + 1)
 # Confidence counts to four decimals.
 CERTAIN = 10_000
@@ -42,21 +43,34 @@ def seconds(taken: datetime | None) -> int:
     return (taken.replace(tzinfo=None) - _EPOCH) // timedelta(seconds=1)
 
 
-def scored_part(query: Query) -> Query | None:
-    """The query without its filters and exclusions, which choose photos and never score."""
+def scored_part(query: Query, *, optional: bool = False) -> Query | None:
+    """The query without its filters and exclusions, which choose photos and never score.
+
+    Written words are a filter too, unless they are `optional`: an alternative to something scored.
+    """
     match query:
         case Tag() | Photos() | Fallback():
             return query
+        case Written() if optional:
+            return query
         case And(parts) | Or(parts):
-            scored = tuple(filter(None, map(scored_part, parts)))
+            optional = optional or (isinstance(query, Or) and is_graded(query))
+            scored = tuple(filter(None, (scored_part(part, optional=optional) for part in parts)))
             if scored:
                 return scored[0] if len(scored) == 1 else type(query)(scored)
     return None
 
 
-def fallback_score(query: Fallback) -> int:
-    """For a photo that only the list has. It lacks every tag, which is below any match of them."""
-    return ABSENT * len(list(wanted_tags(query.tags)))
+def fallback_score(query: Query) -> int:
+    """For a photo that only the list has. It lacks every term, which is above no match of them."""
+    match query:
+        case Fallback(tags):
+            return fallback_score(tags)
+        case And(parts):
+            return sum(map(fallback_score, parts))
+        case Or(parts):
+            return min(map(fallback_score, parts), default=ABSENT)
+    return ABSENT
 
 
 def sort_key(sort: Sort, points: Any, length: Any, confidence: Any) -> Any:

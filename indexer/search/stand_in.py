@@ -14,9 +14,9 @@ class StandIn:
         self._cleanup = cleanup
         self._lock = threading.Lock()
         self._engine: SearchEngine | None = None
-        self._version: int | None = None
+        self._version: object = None
 
-    def at(self, version: int, read_all: Callable[[], Iterable[Change]]) -> SearchEngine:
+    def at(self, version: object, read_all: Callable[[], Iterable[Change]]) -> SearchEngine:
         """It gets no changes, so it is filled again for each version of the catalog."""
         with self._lock:
             if self._engine is None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each photo.")
 def search(words: tuple[str, ...], possible: bool, sort: "Sort", limit: int, as_json: bool) -> None:
-    """Find photos by their tags, or by a description."""
+    """Find photos by their tags, by what their files say, or by a description."""
     from indexer.access.searching import Searcher
     from indexer.query import QueryError
 

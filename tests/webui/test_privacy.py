@@ -52,6 +52,7 @@ WALK = {
     "GET /metrics": [({}, 403)],
     "GET /api/v1/openapi.json": [({}, 200)],
     "GET /api/v1/search": querying("q", QUERIES),
+    "GET /api/v1/search/ids": querying("q", QUERIES),
     "GET /api/v1/facets": querying("q", QUERIES),
     "GET /api/v1/completions": querying("prefix", ["", "zan"]),
     "GET /api/v1/photos": querying("id", [[1, 2, 3]]),

@@ -69,6 +69,8 @@ class Photo(Schema):
     shared = fields.Boolean()
     trashed = fields.Boolean()
     damage = fields.String(allow_none=True, metadata=described("Why only a part of it shows."))
+    missing = fields.Boolean(metadata=described("Whether its file was deleted from its folder."))
+    item = fields.String(allow_none=True, metadata=described("A site's own id for it."))
 
 
 class Flat(Photo):
@@ -91,7 +93,30 @@ class Tag(Schema):
     from_photo = fields.Integer(allow_none=True)
 
 
+class Details(Schema):
+    title = fields.String(allow_none=True)
+    caption = fields.String(allow_none=True)
+    places = fields.List(fields.String(), metadata=described("As typed into its files."))
+    camera = fields.String(allow_none=True)
+    rating = fields.Integer(allow_none=True, metadata=described("1 to 5, or −1 if rejected."))
+    precision = fields.String(
+        allow_none=True, metadata=described("year or month, if no more of `taken` is known.")
+    )
+    position = fields.List(
+        fields.Float(), allow_none=True, metadata=described("Latitude, longitude. For its owner.")
+    )
+    nearby = fields.List(fields.String(), metadata=described("The names of the position."))
+    folders = fields.List(fields.String(), metadata=described("For its owner."))
+
+
+class File(Schema):
+    number = fields.Integer()
+    name = fields.String()
+
+
 class TaggedPhoto(Flat):
     state = fields.String(validate=validate.OneOf(get_args(records.State)))
     tags = many(Tag, metadata=described("The whole ranked list, best first."))
     removed = fields.List(fields.String())
+    details = fields.Nested(Details)
+    files = many(File, metadata=described("The one that is shown, then a RAW file or an original."))

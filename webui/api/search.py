@@ -1,8 +1,8 @@
 """Finding photos."""
 
-from typing import Any
+from typing import Any, get_args
 
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, validate
 
 from indexer.access import records
 from webui.api.blueprint import ApiBlueprint
@@ -21,7 +21,9 @@ class Results(Schema):
     photos = many(Hit, attribute="hits")
     total = fields.Integer()
     cursor = fields.String(allow_none=True, metadata=described("Null on the last page."))
-    free_text = fields.List(fields.String(), metadata=described("Words that are not tags."))
+    free_text = fields.List(
+        fields.String(), metadata=described("Phrases that are matched by look.")
+    )
     did_you_mean = fields.String(allow_none=True)
 
 
@@ -32,11 +34,24 @@ class Facets(Schema):
 
 class Prefix(Schema):
     prefix = Text("How the tag begins. An empty one gives the leading tags.", load_default="")
+    before = Text(
+        "The query that stands before the prefix, which may be empty. With it, each tag comes "
+        "with the completed query, and counts what that finds.",
+        load_default=None,
+    )
     limit = limit(10)
 
 
+class Completion(Count):
+    query = fields.String(metadata=described("Only with `before`."))
+
+
 class Completions(Schema):
-    tags = many(Count)
+    tags = many(Completion)
+
+
+class Ids(Schema):
+    ids = fields.List(fields.Integer())
 
 
 class Reason(Schema):
@@ -46,8 +61,22 @@ class Reason(Schema):
     score = fields.Float()
 
 
+class MatchedFact(Schema):
+    kind = fields.String(validate=validate.OneOf(get_args(records.FactKind)))
+    text = fields.String()
+
+
+class Look(Schema):
+    phrase = fields.String(allow_none=True)
+    photo = fields.Integer(allow_none=True, metadata=described("For `similar:`."))
+    confidence = fields.Float()
+
+
 class Explanation(Schema):
-    reasons = many(Reason)
+    reasons = many(Reason, attribute="tags")
+    facts = many(MatchedFact, metadata=described("What its files say that matches."))
+    looks = many(Look)
+    score = fields.Float(allow_none=True, metadata=described("Null if it is no result."))
 
 
 @blueprint.route("/search")
@@ -56,6 +85,14 @@ class Explanation(Schema):
 def search(q: str, **options: Any) -> records.Results:
     """Search photos"""
     return searcher().search(q, **options)
+
+
+@blueprint.route("/search/ids")
+@blueprint.arguments(Query, location="query", as_kwargs=True)
+@blueprint.response(200, Ids)
+def ids(q: str, possible: bool) -> dict[str, Any]:
+    """List your own photos among all of a query's results"""
+    return {"ids": searcher().read(q, possible=possible).own_ids()}
 
 
 @blueprint.route("/facets")
@@ -69,14 +106,17 @@ def facets(q: str, possible: bool) -> records.Facets:
 @blueprint.route("/completions")
 @blueprint.arguments(Prefix, location="query", as_kwargs=True)
 @blueprint.response(200, Completions)
-def complete(prefix: str, limit: int) -> dict[str, Any]:
+def complete(prefix: str, before: str | None, limit: int) -> dict[str, Any]:
     """Complete a tag's name"""
-    return {"tags": searcher().complete(prefix, limit)}
+    if before is None:
+        return {"tags": searcher().complete(prefix, limit)}
+    return {"tags": searcher().complete_query(before, prefix, limit)}
 
 
 @blueprint.route("/photos/<id:photo_id>/explanation")
-@blueprint.arguments(Query(only=["q"]), location="query", as_kwargs=True)
+@blueprint.arguments(Query, location="query", as_kwargs=True)
 @blueprint.response(200, Explanation)
-def explain(photo_id: int, q: str) -> dict[str, Any]:
+def explain(photo_id: int, q: str, possible: bool) -> records.Explanation | dict[str, Any]:
     """Explain a photo's score for a query"""
-    return {"reasons": searcher().explain(q, photo_id)}
+    none: dict[str, Any] = {"tags": [], "facts": [], "looks": [], "score": None}
+    return searcher().explain(q, photo_id, possible=possible) or none

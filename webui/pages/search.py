@@ -1,61 +1,95 @@
 """The results of a search."""
 
-import re
+from dataclasses import dataclass
 from typing import Any
 
 from flask import Blueprint, render_template
 
-from indexer.access.records import Results, Sort
+from indexer.access.records import Count, Results, Sort
+from indexer.access.searching import Search
 from indexer.errors import NotFound
-from indexer.query import QueryError
+from indexer.query import QueryError, quote, tree
 from webui.context import browser, searcher
 from webui.parsing import SortedQuery, Text, arguments
 
 blueprint = Blueprint("search", __name__)
 
 PHOTOS_A_PAGE = 100
+# Below fewer results than this, as many of the closest possible matches are shown.
+FEW = 12
+_TAGS_TO_REVIEW = 3
+_CHIPS = 20
+_NEARLY_ALL = 0.9
 
 
 class _Place(SortedQuery):
     month = Text("The heading under which the page before ended.", load_default="")
 
 
+@dataclass(frozen=True)
+class _Chip:
+    name: str
+    count: int
+    query: str
+
+
 @blueprint.get("/search")
 @arguments(_Place())
 def results(q: str, possible: bool, sort: Sort, cursor: str | None, month: str) -> tuple[str, int]:
     q = q.strip()
-    sort = sort if q else "date"
+    # Before the search, so that work which ends in between is not missed.
+    waiting, filling = (0, False) if cursor else searcher().waiting()
     try:
-        found = searcher().search(
-            q, possible=possible, sort=sort, limit=PHOTOS_A_PAGE, cursor=cursor
-        )
+        search = searcher().read(q, possible=possible)
+        # Where nothing is more relevant than anything else, the date gives the order.
+        ranked = tree.is_graded(search.resolved.query)
+        if not ranked and not isinstance(search.resolved.query, tree.Batch):
+            sort = "date"
+        found = search.results(sort, PHOTOS_A_PAGE, cursor)
     except QueryError as error:
         return render_template("fault.html", q=q, error=error), 400
-    # Scrolling on needs only the photos.
-    heading = {} if cursor else _heading(q, possible, found)
     page = {"q": q, "possible": possible, "sort": sort, "month": month, "results": found}
+    page |= {"ranked": ranked, "waiting": waiting, "filling": filling}
+    # Scrolling on needs only the photos.
+    heading = {} if cursor else _heading(search, found)
     return render_template("search.html", **page, **heading), 200
 
 
-def _heading(q: str, possible: bool, found: Results) -> dict[str, Any]:
-    if not found.hits:
-        return {}
-    reasons = searcher().explain(q, found.hits[0].photo.id) if q else []
+def _heading(search: Search, found: Results) -> dict[str, Any]:
+    few = found.graded and found.total < FEW and not search.request.possible
+    closest = search.closest(FEW) if few else []
+    subjects = search.subjects() if found.hits or closest else []
     return {
-        "facets": searcher().facets(q, possible=possible),
+        "closest": closest,
+        "subjects": subjects[:_TAGS_TO_REVIEW],
         # The tag that one key confirms or rejects.
-        "subject": reasons[0].name if len(reasons) == 1 and not found.free_text else None,
-        **_named(q),
+        "subject": subjects[0] if len(subjects) == 1 and not found.free_text else None,
+        **(_chips(search, found.total) if found.total > 1 else {}),
+        **_named(search.resolved.query),
     }
 
 
-def _named(q: str) -> dict[str, Any]:
+def _chips(search: Search, total: int) -> dict[str, list[_Chip]]:
+    def narrowing(counts: list[Count], field: str) -> list[_Chip]:
+        return [
+            _Chip(each.name, each.count, search.narrowed(field + quote(each.name)))
+            for each in counts
+            if each.count < total
+        ]
+
+    facets = search.facets(2 * _CHIPS)
+    # A tag of nearly all the results tells least about any of them.
+    related = sorted(narrowing(facets.tags, ""), key=lambda chip: chip.count > _NEARLY_ALL * total)
+    return {"related": related[:_CHIPS], "years": narrowing(facets.years, "taken:")}
+
+
+def _named(query: tree.Query) -> dict[str, Any]:
     """The batch or the photo that the whole query is about, if it is."""
     try:
-        if named := re.fullmatch("batch:([0-9]{1,18})", q):
-            return {"batch": browser().batch(int(named[1]))}
-        if named := re.fullmatch("similar:([0-9]{1,18})", q):
-            return {"model": browser().photo(int(named[1])).photo}
+        if isinstance(query, tree.Batch):
+            return {"batch": browser().batch(query.id)}
+        if isinstance(query, tree.Photos) and query.like:
+            return {"model": browser().photo(query.like).photo}
     except NotFound:
         pass
     return {}

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from datetime import MAXYEAR
 
-from indexer.query.tree import wanted_tags
+from indexer.query.tree import And, Or, Query, wanted_tags
 from indexer.search.elastic.documents import LABEL_SEPARATOR
 from indexer.search.elastic.matching import NOTHING, matching, owned, visible
 from indexer.search.elastic.server import Json
@@ -22,8 +23,25 @@ def facets_body(request: SearchRequest, limit: int) -> Json:
     # The tags that were asked for are counted too, and left out afterwards.
     tags = _commonest(request.viewer, limit + len(set(wanted_tags(request.query))))
     years = {"terms": {"field": "year", "size": MAXYEAR, "order": {"_key": "desc"}}}
-    filters = [visible(request.viewer), matching(request.query, request.viewer, request.possible)]
-    return _body(filters, **tags, years=years)
+    found = matching(request.query, request.viewer, request.possible)
+    return _body([visible(request.viewer, request.query), found], **tags, years=years)
+
+
+def counts_body(request: SearchRequest, queries: Sequence[Query]) -> Json:
+    def finding(query: Query) -> Json:
+        return matching(query, request.viewer, request.possible)
+
+    each = [
+        {"bool": {"filter": [visible(request.viewer, And((request.query, query))), finding(query)]}}
+        for query in queries
+    ]
+    # Or the server would go through every photo.
+    any_of_them = finding(Or(tuple(queries)))
+    return _body([finding(request.query), any_of_them], each={"filters": {"filters": each}})
+
+
+def read_counts(answer: Json) -> list[int]:
+    return [bucket["doc_count"] for bucket in answer["aggregations"]["each"]["buckets"]]
 
 
 def tag_counts_body(viewer: str | None, prefix: str, limit: int) -> Json:

@@ -7,12 +7,12 @@ from hashlib import blake2b
 
 from indexer.search.elastic.server import Json
 from indexer.search.folding import fold
-from indexer.search.interface import Change, Removal
+from indexer.search.interface import Change, Document, Removal
 from indexer.search.ordering import confidence_steps
 from tagger.ranking import MAX_TAGS, RankedTag, Ranking
 
 # Raise this when the fields, the order script or the folding of names change.
-FORMAT = 2
+FORMAT = 3
 # Scores cannot be negative, so a tag at rank τ is stored as OFFSET − τ.
 OFFSET = MAX_TAGS + 1
 # Sorts before any character of a tag.
@@ -35,7 +35,9 @@ def source(change: Change) -> Json:
         "removed": False,
         "owner": change.owner,
         "owner_folded": fold(change.owner),
-        "shared": change.shared,
+        "shared": change.shared and not change.missing,
+        "missing": change.missing,
+        "rating": change.rating,
         "batch": change.batch,
         "taken": taken and taken.replace(tzinfo=None).isoformat(timespec="seconds"),
         "year": taken and taken.year,
@@ -44,6 +46,9 @@ def source(change: Change) -> Json:
         "private": sorted(change.private),
         "labels": [label(key) for key in confident if key not in change.private],
         "private_labels": [label(key) for key in confident if key in change.private],
+        "terms": sorted(change.terms),
+        "private_terms": sorted(change.private_terms),
+        "packed_terms": b64encode(_pack_terms(change)).decode(),
         "packed": b64encode(packed).decode(),
         # The start of the list, which is all that a default search has to read.
         "packed_confident": b64encode(packed[: 8 * last_confident]).decode(),
@@ -85,6 +90,12 @@ def digest(key: str) -> bytes:
 
 def _ranks(keys: Sequence[str]) -> dict[str, int]:
     return dict(zip(map(feature, keys), range(OFFSET - 1, 0, -1), strict=False))
+
+
+def _pack_terms(document: Document) -> bytes:
+    """For order.painless: each term's digest and a byte that is 1 if it is private, in order."""
+    kinds = ((document.terms, b"\0"), (document.private_terms, b"\1"))
+    return b"".join(sorted(digest(term) + private for terms, private in kinds for term in terms))
 
 
 def _pack(tags: Iterable[RankedTag], private: Set[str]) -> bytes:

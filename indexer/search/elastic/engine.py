@@ -1,13 +1,13 @@
 """The search engine's interface, answered by a server."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from more_itertools import chunked
 
-from indexer.query.tree import wanted_tags
+from indexer.query.tree import Query, wanted_tags
 from indexer.search import ordering
 from indexer.search.elastic import bulk, counting, sorting
 from indexer.search.elastic.indexes import Indexes, filling
@@ -26,6 +26,8 @@ from indexer.search.interface import (
 
 # The servers return 10,000 hits a request at most.
 WINDOW = 5000
+# So many queries are counted at once, since a request may have only 1,024 clauses.
+_COUNTED = 40
 
 
 class ElasticEngine:
@@ -57,6 +59,12 @@ class ElasticEngine:
         asked = set(wanted_tags(request.query))
         related = [tag for tag in counting.read_tags(answer) if tag.key not in asked]
         return Facets(related[:limit], counting.read_years(answer))
+
+    def counts(self, request: SearchRequest, queries: Sequence[Query]) -> list[int]:
+        answers = (
+            self._ask(counting.counts_body(request, some)) for some in chunked(queries, _COUNTED)
+        )
+        return [count for answer in answers for count in counting.read_counts(answer)]
 
     def tag_counts(self, viewer: str | None, prefix: str = "", limit: int = 20) -> list[TagCount]:
         answer = self._ask(counting.tag_counts_body(viewer, prefix, limit))

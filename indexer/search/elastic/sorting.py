@@ -25,7 +25,7 @@ def search_body(request: SearchRequest, after: ordering.Position | None, size: i
     # Each thing to sort by, with its value at the cursor.
     order: list[tuple[Any, int]] = []
     if ranked:
-        order.append(("_score", OFFSET * len(ranked) - _rank_sum(key)))
+        order.append(("_score", max(OFFSET * len(ranked) - _rank_sum(key), 0)))
     if request.sort == "date":
         order.append(({"taken": {"order": "desc", "missing": ordering.UNDATED * 1000}}, key * 1000))
     elif scored:
@@ -37,8 +37,9 @@ def search_body(request: SearchRequest, after: ordering.Position | None, size: i
         [matching(part, request.viewer, request.possible) for part in parts]
         for parts in (ranked, others)
     )
+    filters.append(visible(request.viewer, request.query))
     return {
-        "query": {"bool": {"must": must, "filter": [visible(request.viewer), *filters]}},
+        "query": {"bool": {"must": must, "filter": filters}},
         "sort": [by for by, _ in order],
         "size": size,
         "track_total_hits": True,
@@ -62,14 +63,16 @@ def _split(query: tree.Query) -> tuple[list[tree.Query], list[tree.Query]]:
     """The parts whose ranks can lead the order, and the rest.
 
     They can when each result has k different tags, one for each part. Then k ≤ n, so the score
-    is minus their ranks plus k/n, which is above 0 and at most 1.
+    is minus their ranks plus k/n, which is above 0 and at most 1. A part that matches only by
+    written words counts as the rank 256, and adds nothing to k.
     """
     parts = query.parts if isinstance(query, tree.And) else (query,)
     scored = [part for part in parts if ordering.scored_part(part)]
     choices = [
         choice for part in scored for choice in (part.parts if type(part) is tree.Or else [part])
     ]
-    if all(isinstance(each, tree.Tag) for each in choices) and len(set(choices)) == len(choices):
+    tags = [each for each in choices if not isinstance(each, tree.Written)]
+    if all(isinstance(each, tree.Tag) for each in tags) and len(set(tags)) == len(tags):
         return scored, [part for part in parts if part not in scored]
     return [], [query]
 
@@ -89,6 +92,8 @@ def _for_script(scored: tree.Query | None) -> Json:
     match scored:
         case tree.Tag(key):
             return {"tag": int.from_bytes(digest(key))}
+        case tree.Written(terms):
+            return {"terms": [int.from_bytes(digest(term)) for term in terms]}
         case tree.Photos(confidences):
             steps = map(ordering.confidence_steps, confidences.values())
             return {"photos": dict(zip(map(str, confidences), steps, strict=True))}

@@ -8,6 +8,7 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from indexer import sqlite_files
 from indexer.search.interface import IndexMissing
 
 # Raise this when the layout or the folding of names changes. Older indexes are then rebuilt.
-FORMAT = 3
+FORMAT = 4
 
 PHOTO = np.dtype(
     [
@@ -29,6 +30,8 @@ PHOTO = np.dtype(
         ("shown", "u1"),
         ("shared", "?"),
         ("untagged", "?"),
+        ("missing", "?"),
+        ("rating", "i1"),
     ]
 )
 # `row` is a photo's place in its segment.
@@ -36,15 +39,20 @@ POSTING = np.dtype([("row", "<u2"), ("rank", "u1"), ("confidence", "<u2")])
 # The term of a confident tag, less its last bit. A photo has `shown` of them, after those of the
 # photo before it.
 SHOWN = np.dtype("<i4")
+FIRST_WORD = 1 << 29
 
 _SCHEMA = f"""
     PRAGMA journal_mode = WAL;
     CREATE TABLE tags (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL);
     CREATE TABLE owners (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL);
+    -- The terms of titles, folders and the like.
+    CREATE TABLE words (id INTEGER PRIMARY KEY, digest INTEGER NOT NULL UNIQUE);
     CREATE INDEX tags_folded ON tags (folded);
     CREATE INDEX owners_folded ON owners (folded);
     -- A removed photo keeps its version, and has no segment.
-    CREATE TABLE versions (id INTEGER PRIMARY KEY, version INTEGER, segment INTEGER, row INTEGER);
+    CREATE TABLE versions (
+        id INTEGER PRIMARY KEY, version INTEGER, segment INTEGER, row INTEGER, missing INTEGER
+    );
     CREATE TABLE segments (id INTEGER PRIMARY KEY AUTOINCREMENT, living INTEGER, alive BLOB);
     -- Arrays of PHOTO and of SHOWN.
     CREATE TABLE photos (segment INTEGER PRIMARY KEY, data BLOB);
@@ -59,6 +67,16 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 def term(tag: int, private: bool, confident: bool) -> int:
     """A tag has four posting lists, so that a search reads only those that it may match."""
     return tag << 2 | private << 1 | confident
+
+
+def word_term(word: int, private: bool) -> int:
+    """Beyond the terms of all tags, and never confident, so that no facet counts it."""
+    return term(FIRST_WORD + word, private, confident=False)
+
+
+def digest(word: str) -> int:
+    """All that the index keeps of a word, so that it holds no text of a photo that is gone."""
+    return int.from_bytes(blake2b(word.encode(), digest_size=8).digest(), signed=True)
 
 
 def posting_id(segment: int, term: int) -> int:
@@ -103,7 +121,7 @@ def _connect(path: Path, writing: bool) -> sqlite3.Connection:
     try:
         # The last connection to close locks searches out while it empties the log. So that is
         # done at the commit, which lets them in.
-        return sqlite_files.connect(path, "wal_autocheckpoint = 1")
+        return sqlite_files.connect(path, "wal_autocheckpoint = 1", "secure_delete = ON")
     except sqlite_files.Unwritable:
         if writing:
             raise

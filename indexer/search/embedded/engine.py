@@ -6,7 +6,7 @@ turns by a file lock, and write to both. Readers take no lock.
 
 import sqlite3
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +16,7 @@ from more_itertools import chunked
 
 from indexer import admission
 from indexer.errors import Busy
+from indexer.query.tree import Query
 from indexer.search.embedded import database, writing
 from indexer.search.embedded.searching import Searcher
 from indexer.search.embedded.snapshot import Snapshot
@@ -47,12 +48,17 @@ class EmbeddedEngine:
     def facets(self, request: SearchRequest, limit: int = 20) -> Facets:
         return self._ask(request.viewer, lambda searcher: searcher.facets(request, limit))
 
+    def counts(self, request: SearchRequest, queries: Sequence[Query]) -> list[int]:
+        return self._ask(request.viewer, lambda searcher: searcher.counts(request, queries))
+
     def tag_counts(self, viewer: str | None, prefix: str = "", limit: int = 20) -> list[TagCount]:
         return self._ask(viewer, lambda searcher: searcher.tag_counts(prefix, limit))
 
     def versions(self) -> Iterator[tuple[int, int]]:
         with _plain_errors(), database.transaction(self._index("live")) as db:
-            yield from db.execute("SELECT id, version FROM versions WHERE segment ORDER BY id")
+            yield from db.execute(
+                "SELECT id, version FROM versions WHERE segment AND NOT missing ORDER BY id"
+            )
 
     def write(self, changes: Iterable[Change]) -> None:
         for chunk in chunked(changes, _CHUNK):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from indexer.query import tree
 from indexer.search import ordering
-from indexer.search.embedded.database import term
+from indexer.search.embedded.database import digest, term, word_term
 from indexer.search.embedded.snapshot import Integers, Mask, Snapshot
 from indexer.search.folding import fold, fold_whole
 from indexer.search.interface import Facets, Page, SearchRequest, TagCount, YearCount
@@ -27,6 +27,7 @@ class Searcher:
         self.alive = alive
         self.own = alive if viewer is None else self._owned(self._named("owners", viewer))
         self.visible = alive if viewer is None else alive & (self.own | self.column("shared"))
+        self._known_words: dict[str, Mask] = {}
         self._known_postings: dict[tuple[str, bool], tuple[Integers, NDArray[np.void]]] = {}
 
     def search(self, request: SearchRequest) -> Page:
@@ -57,8 +58,16 @@ class Searcher:
             [YearCount(year, n) for year, n in reversed(list(enumerate(years))) if year and n],
         )
 
+    def counts(self, request: SearchRequest, queries: Iterable[tree.Query]) -> list[int]:
+        matching = self._match(request.query, request.possible)
+        return [
+            int(np.count_nonzero(matching & among & self._match(query, request.possible)))
+            for query in queries
+            for among in [self._in_scope(tree.And((request.query, query)))]
+        ]
+
     def tag_counts(self, prefix: str, limit: int) -> list[TagCount]:
-        counts = self.snapshot.count_tags(self.db, self.visible, self.own)
+        counts = self.snapshot.count_tags(self.db, self._in_scope(tree.EVERYTHING), self.own)
         tags = np.flatnonzero(counts)
         if start := fold(prefix):
             rows = self.db.execute(
@@ -79,7 +88,10 @@ class Searcher:
         return [TagCount(key, -int(count)) for count, _, key in best]
 
     def _results(self, request: SearchRequest) -> Mask:
-        return self.visible & self._match(request.query, request.possible)
+        return self._in_scope(request.query) & self._match(request.query, request.possible)
+
+    def _in_scope(self, query: tree.Query) -> Mask:
+        return self.visible if tree.wants_missing(query) else self.visible & ~self.column("missing")
 
     def _match(self, query: tree.Query, possible: bool) -> Mask:
         match query:
@@ -87,6 +99,8 @@ class Searcher:
                 mask = np.zeros_like(self.alive)
                 mask[self._postings(key, possible)[0]] = True
                 return mask
+            case tree.Written(words):
+                return reduce(np.logical_and, map(self._having, words))
             case tree.Photos(confidences):
                 return np.isin(self.column("id"), np.fromiter(confidences, np.int64))
             case tree.Fallback(tags, photos):
@@ -102,6 +116,10 @@ class Searcher:
                 return mask & (taken < ordering.seconds(end)) if end else mask
             case tree.Untagged():
                 return self.column("untagged")
+            case tree.Missing():
+                return self.column("missing")
+            case tree.Rating(least, most):
+                return (self.column("rating") >= least) & (self.column("rating") <= most)
             case tree.Not(part):
                 return ~self._match(part, possible=False)
             case tree.And(parts):
@@ -124,6 +142,9 @@ class Searcher:
                 ranks = ranks[slots]
                 points = np.where(ranks, 1 - ranks * lengths, ordering.ABSENT * lengths)
                 return points, confidence[slots].astype(np.int64)
+            case tree.Written():
+                matched = self._match(query, possible)[slots]
+                return ordering.ABSENT * lengths, matched * np.int64(ordering.CERTAIN)
             case tree.Photos(confidences):
                 ids = self.column("id")[slots]
                 picked = np.isin(ids, np.fromiter(confidences, np.int64))
@@ -142,6 +163,15 @@ class Searcher:
                 scores = (self._score(part, possible, slots, lengths) for part in parts)
                 return reduce(lambda a, b: (add(a[0], b[0]), combine(a[1], b[1])), scores)
         return np.zeros_like(lengths), np.full_like(lengths, ordering.CERTAIN)
+
+    def _having(self, word: str) -> Mask:
+        if word not in self._known_words:
+            mask = self._known_words[word] = np.zeros_like(self.alive)
+            for (id,) in self.db.execute("SELECT id FROM words WHERE digest = ?", [digest(word)]):
+                mask[self.snapshot.postings(self.db, [word_term(id, private=False)])[0]] = True
+                private = self.snapshot.postings(self.db, [word_term(id, private=True)])[0]
+                mask[private[self.own[private]]] = True
+        return self._known_words[word]
 
     def _postings(self, key: str, possible: bool) -> tuple[Integers, NDArray[np.void]]:
         if (key, possible) not in self._known_postings:

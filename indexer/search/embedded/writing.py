@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.search.embedded.database import PHOTO, POSTING, SHOWN, posting_id, term
+from indexer.search.embedded.database import (
+    PHOTO,
+    POSTING,
+    SHOWN,
+    digest,
+    posting_id,
+    term,
+    word_term,
+)
 from indexer.search.folding import fold
 from indexer.search.interface import Change, Document, Removal
 from indexer.search.ordering import confidence_steps, seconds
@@ -32,8 +40,8 @@ class _Segment(NamedTuple):
 def apply(db: Connection, changes: Sequence[Change]) -> None:
     news = _supersede(db, changes)
     db.executemany(
-        "INSERT OR REPLACE INTO versions (id, version) VALUES (?, ?)",
-        [(change.id, change.version) for change in news],
+        "INSERT OR REPLACE INTO versions (id, version, missing) VALUES (?, ?, ?)",
+        [(new.id, new.version, isinstance(new, Document) and new.missing) for new in news],
     )
     if documents := [change for change in news if not isinstance(change, Removal)]:
         _store(db, _encode(db, documents))
@@ -49,7 +57,8 @@ def _supersede(db: Connection, changes: Sequence[Change]) -> Collection[Change]:
             newest[change.id] = change
     dead_rows = defaultdict(list)
     for photo, version, segment, row in db.execute(
-        "SELECT * FROM versions WHERE id IN (SELECT value FROM json_each(?))",
+        "SELECT id, version, segment, row FROM versions"
+        " WHERE id IN (SELECT value FROM json_each(?))",
         [json.dumps(list(newest))],
     ):
         if version >= newest[photo].version:
@@ -80,8 +89,10 @@ def _encode(db: Connection, documents: Sequence[Document]) -> _Segment:
                 document.taken.year if document.taken else 0,
                 len(document.ranking.tags),
                 0,  # Counted when the segment is stored.
-                document.shared,
+                document.shared and not document.missing,
                 document.untagged,
+                document.missing,
+                document.rating,
             )
             for document in documents
         ],
@@ -97,7 +108,27 @@ def _encode(db: Connection, documents: Sequence[Document]) -> _Segment:
         for document in documents
         for tag in document.ranking.tags
     ]
-    return _Segment(photos, postings, np.array(terms, np.int64))
+    rows, word_terms = _encode_words(db, documents)
+    written = np.zeros(len(rows), POSTING)
+    written["row"] = rows
+    return _Segment(photos, np.append(postings, written), np.array(terms + word_terms, np.int64))
+
+
+def _encode_words(db: Connection, documents: Sequence[Document]) -> tuple[list[int], list[int]]:
+    """The row and the term of each posting."""
+    found = [
+        (row, word, private)
+        for row, document in enumerate(documents)
+        for private, words in ((False, document.terms), (True, document.private_terms))
+        for word in words
+    ]
+    digests = {word: digest(word) for word in {word for _, word, _ in found}}
+    listed = [json.dumps(list(digests.values()))]
+    db.execute("INSERT OR IGNORE INTO words (digest) SELECT value FROM json_each(?)", listed)
+    select = "SELECT digest, id FROM words WHERE digest IN (SELECT value FROM json_each(?))"
+    ids = dict(db.execute(select, listed))
+    terms = [word_term(ids[digests[word]], private) for _, word, private in found]
+    return [row for row, _, _ in found], terms
 
 
 def _ids(db: Connection, table: str, names: Collection[str]) -> dict[str, int]:

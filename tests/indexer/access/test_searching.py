@@ -43,7 +43,7 @@ def test_a_score_is_explained_by_rank_and_length(either_library):
     finish_work(either_library)
     searcher = Searcher(either_library, None)
     [hit] = searcher.search("lisbon oma").hits
-    reasons = searcher.explain("lisbon oma", id)
+    reasons = searcher.explain("lisbon oma", id).tags
     assert sorted(each.rank for each in reasons) == [1, 2]
     assert hit.score == pytest.approx(-3 + 2 / reasons[0].length)
 

@@ -17,10 +17,12 @@ from indexer.query.tree import (
     And,
     Batch,
     Fallback,
+    Missing,
     Not,
     Or,
     Owner,
     Photos,
+    Rating,
     Tag,
     Taken,
     Untagged,
@@ -64,6 +66,21 @@ def any_of(*parts):
         ("hot AND dog", all_of(Tag("hot"), dog)),
         *((f"-{text}", Not(Tag("hot dog"))) for text in ['"hot dog"', "“hot dog”", "„hot dog“"]),
         ("party (2019) OR -5°", any_of(Tag("party (2019)"), Tag("-5°"))),
+        *((text, all_of(dog, cat)) for text in ["dog and cat", "a dog with a cat", "dog & cat"]),
+        *((text, any_of(dog, cat)) for text in ["dog or cat", '"dog" or cat', "(dog) Or (cat)"]),
+        *(
+            (f"dog {negation} cat", all_of(dog, Not(cat)))
+            for negation in ["NOT", "AND NOT", "not", "but not", "without a", "with no"]
+        ),
+        *((text, Not(dog)) for text in ["NOT dog", "not dog", 'not "dog"', "NOT(dog)"]),
+        ("cat NOT hot dog", all_of(cat, Not(Tag("hot dog")))),
+        ("dog or cat not sky", all_of(any_of(dog, cat), Not(sky))),
+        ("(dog or cat) sky", all_of(any_of(dog, cat), sky)),
+        ("batch:1 or batch:2", any_of(Batch(1), Batch(2))),
+        ("tag:Dogs -tag:wombat", all_of(dog, Not(any_of()))),
+        ("is:missing rating:5", all_of(Missing(), Rating(5, 5))),
+        ("rating:3.. OR rating:..2", any_of(Rating(3, 5), Rating(1, 2))),
+        ("rating:0 OR rating:rejected", any_of(Rating(0, 0), Rating(-1, -1))),
         ('12" dog', all_of(Tag('12"'), dog)),
         ("OR", Tag("or")),
         ('Owner:"Ann Lee" batch:7 is:Untagged', all_of(Owner("Ann Lee"), Batch(7), Untagged())),
@@ -77,7 +94,7 @@ def any_of(*parts):
     ],
 )
 def test_reading(text, query):
-    assert resolve(text, LIBRARY).query == query
+    assert resolve(text, LIBRARY, facts=False).query == query
 
 
 @pytest.mark.parametrize(
@@ -86,7 +103,13 @@ def test_reading(text, query):
         ("dog cat", ()),
         ("a dog on a sofa", ("a dog on a sofa",)),
         ('dog "on a sofa" -blurry', ("on a sofa", "blurry")),
-        ("note:to self", ("note:to self",)),
+        ("note: to self at 12:30", ("note: to self at 12:30",)),
+        ('"note:to self"', ("note:to self",)),
+        ('"dog and cat" OR "dog NOT cat"', ("dog and cat", "dog NOT cat")),
+        ("wombat or cat", ("wombat",)),
+        ("no parking sign", ("no parking sign",)),
+        ("a tall man sits down on a bench or chair", ("a tall man sits down on a bench or chair",)),
+        ("a wombat in 2019 on a sofa", ("a wombat on a sofa",)),
     ],
 )
 def test_words_that_are_not_all_tags_go_to_the_model_together(text, phrases):
@@ -112,7 +135,14 @@ def test_the_model_reads_a_short_phrase_in_the_singular():
         ('dog owner:▸"ann', "quotation mark is never closed"),
         ("batch:▸x", "not the number of a batch"),
         ("similar:▸" + "9" * 19, "not the number of a photo"),
-        ("is:▸tagged", "Did you mean is:untagged"),
+        ("is:▸tagged", "Write is:untagged or is:missing"),
+        ("dog ▸NOT", "NOT needs something after it"),
+        ("dog ▸ratng:5", "ratng: is not a field. Did you mean rating:"),
+        ("▸City:Lisbon", "Did you mean place:"),
+        ('▸zzz:"a b"', "These are: tag, title"),
+        ("rating:▸6", "not a rating. Write 5, 3"),
+        ("rating:▸4..2", "ends before it starts"),
+        ("title:▸?", "no word to search for"),
         ("taken:▸14.07.2019", "is not a date. Write 2019"),
         ("taken:2019..▸2021-02-29", "does not exist"),
         ("taken:▸2021..2019", "ends before it starts"),
@@ -143,12 +173,12 @@ def test_each_limit_is_reached_and_then_stated(limit, make):
 
 
 def test_needless_brackets_do_not_count_as_depth():
-    assert resolve("(" * 498 + "dog" + ")" * 498, LIBRARY).query == dog
+    assert resolve("(" * 498 + "dog" + ")" * 498, LIBRARY, facts=False).query == dog
 
 
 def test_only_the_best_of_a_models_photos_are_kept():
     lookups = Lookups([])
-    lookups.text_matches = lambda _: {id: id / 10**6 for id in range(MAX_MODEL_PHOTOS + 5)}
+    lookups.text_matches = lambda *_: {id: id / 10**6 for id in range(MAX_MODEL_PHOTOS + 5)}
     assert min(resolve("sofa", lookups).query.confidences) == 5
 
 
@@ -165,5 +195,7 @@ def test_any_text_gives_a_query_or_a_place_in_the_text(text):
 @given(queries_as_typed.map(str.split).map(" ".join).filter(str.isprintable).filter(normal_form))
 def test_a_quoted_name_stays_one_term(name):
     key = normal_form(name)
-    query = resolve(f"batch:1 -{quote(name)} owner:{quote(name)}", Lookups([key])).query
+    query = resolve(
+        f"batch:1 -{quote(name)} owner:{quote(name)}", Lookups([key]), facts=False
+    ).query
     assert query == all_of(Batch(1), Not(Tag(key)), Owner(name))

@@ -5,14 +5,14 @@ from indexer.search.interface import Document, SearchRequest
 from tagger.ranking import RankedTag, Ranking
 
 
-def photo(id, *tags, version=1, owner="ann", batch=1, shared=False, taken=None, private=()):
+def photo(id, *tags, version=1, owner="ann", batch=1, shared=False, taken=None, private=(), **more):
     """A tag is a key that the owner typed, or an inferred (key, confidence)."""
     ranked = [
         RankedTag(tag, 1.0, "owner") if isinstance(tag, str) else RankedTag(*tag, "visual")
         for tag in tags
     ]
     ranking = Ranking(ranked, {}, [], [])
-    return Document(id, version, owner, batch, shared, taken, ranking, frozenset(private))
+    return Document(id, version, owner, batch, shared, taken, ranking, frozenset(private), **more)
 
 
 def request(query=EVERYTHING, **options):

@@ -8,14 +8,18 @@ from indexer.query.tree import (
     And,
     Batch,
     Fallback,
+    Missing,
     Not,
     Or,
     Owner,
     Photos,
+    Rating,
     Tag,
     Taken,
     Untagged,
-    wanted_tags,
+    Written,
+    is_graded,
+    wants_missing,
 )
 from tagger.ranking import RankedTag
 
@@ -37,6 +41,12 @@ def matches(query, photo, possible):
             return bool(taken) and (not start or start <= taken) and (not end or taken < end)
         case Untagged():
             return not any(tag.source == "owner" for tag in photo.ranking.tags)
+        case Written(terms):
+            return {*photo.terms, *photo.private_terms}.issuperset(terms)
+        case Rating(least, most):
+            return least <= photo.rating <= most
+        case Missing():
+            return photo.missing
         case Not(part):
             return not matches(part, photo, possible=False)
         case And(parts):
@@ -49,10 +59,12 @@ def shown(tag):
     return tag.source == "owner" or tag.confidence >= 0.7
 
 
-def measure(query, photo, possible):
+def measure(query, photo, possible, alternative=False):
     """(score, confidence), or None for a part that only filters."""
     tags = photo.ranking.tags
     match query:
+        case Written() if alternative:
+            return -256, int(matches(query, photo, possible))
         case Tag() | Photos() if not matches(query, photo, possible):
             return -256, 0
         case Tag(key):
@@ -61,11 +73,13 @@ def measure(query, photo, possible):
         case Photos(confidences):
             return 0, round(confidences[photo.id], 4)
         case Fallback(first) if matches(first, photo, possible):
-            return measure(first, photo, possible)
+            return measure(first, photo, possible, alternative=True)
         case Fallback(first, photos):
-            return -256 * len(list(wanted_tags(first))), measure(photos, photo, possible)[1]
+            return -256 * needed(first), measure(photos, photo, possible)[1]
         case And(parts) | Or(parts):
-            if measures := [each for part in parts if (each := measure(part, photo, possible))]:
+            alternative = alternative or (isinstance(query, Or) and is_graded(query))
+            every = (measure(part, photo, possible, alternative) for part in parts)
+            if measures := list(filter(None, every)):
                 scores, confidences = zip(*measures, strict=True)
                 if isinstance(query, And):
                     return sum(scores), min(confidences)
@@ -73,13 +87,22 @@ def measure(query, photo, possible):
     return None
 
 
+def needed(query):
+    """How many terms a match of it may take."""
+    if isinstance(query, And | Or):
+        return (sum if isinstance(query, And) else max)(map(needed, query.parts))
+    return 1
+
+
 def as_seen_by(viewer, photo):
     """To another owner, a private tag is a place in the list that nothing matches or counts."""
-    hidden = () if viewer in (None, photo.owner) else photo.private
+    if viewer in (None, photo.owner):
+        return photo
     tags = [
-        RankedTag("", 0.0, "visual") if tag.key in hidden else tag for tag in photo.ranking.tags
+        RankedTag("", 0.0, "visual") if tag.key in photo.private else tag
+        for tag in photo.ranking.tags
     ]
-    return replace(photo, ranking=replace(photo.ranking, tags=tags))
+    return replace(photo, ranking=replace(photo.ranking, tags=tags), private_terms=frozenset())
 
 
 def results(photos, request):
@@ -87,7 +110,8 @@ def results(photos, request):
     return [
         photo
         for photo in sorted(seen, key=lambda photo: photo.id)
-        if request.viewer in (None, photo.owner) or photo.shared
+        if request.viewer in (None, photo.owner) or (photo.shared and not photo.missing)
+        if not photo.missing or wants_missing(request.query)
         if matches(request.query, photo, request.possible)
     ]
 

@@ -13,13 +13,16 @@ from indexer.query.tree import (
     And,
     Batch,
     Fallback,
+    Missing,
     Not,
     Or,
     Owner,
     Photos,
+    Rating,
     Tag,
     Taken,
     Untagged,
+    Written,
     wanted_tags,
 )
 from indexer.search.interface import Removal, SearchRequest
@@ -28,6 +31,7 @@ from tests.indexer.search import reference
 from tests.indexer.search.documents import photo
 
 TAGS = ["dog", "cat", "hot dog", "sky", "st. ives", "st%2e ives", "*", "猫", "-5°"]
+TERMS = ["dog", "sky", "hot dog", "title:sky", "taken:2019", "猫"]
 OWNERS = ["ann", "Ann", "bob"]
 DATES = [datetime(1, 1, 1), datetime(1969, 12, 31, 23, 59, 59), datetime(9999, 12, 31)]
 DATES += [datetime(2019, month, 1) for month in (1, 7)]
@@ -42,6 +46,8 @@ def random_photo(rng, id, version):
         key if rng.random() < 0.2 else (key, rng.choice(confidences))
         for key in rng.sample(keys, length)
     ]
+    terms = rng.sample(TERMS, rng.randrange(5))
+    public = rng.randrange(len(terms) + 1)
     return photo(
         id,
         *tags,
@@ -51,6 +57,10 @@ def random_photo(rng, id, version):
         shared=rng.random() < 0.5,
         taken=rng.choice([None, *DATES]),
         private=[tag[0] for tag in tags if isinstance(tag, tuple) and rng.random() < 0.3],
+        terms=frozenset(terms[:public]),
+        private_terms=frozenset(terms[public:]),
+        rating=rng.randrange(-1, 6),
+        missing=rng.random() < 0.1,
     )
 
 
@@ -77,9 +87,18 @@ def library(opener, url):
 tags = st.sampled_from([*TAGS, "unknown"]).map(Tag)
 dates = st.sampled_from([None, *DATES])
 picked = st.dictionaries(st.integers(1, 200), st.sampled_from([0.3, 0.75, 1.0])).map(Photos)
-joined = st.lists(tags, min_size=1, max_size=3).map(tuple)
+written = (
+    st.lists(st.sampled_from([*TERMS, "unknown"]), min_size=1, max_size=2).map(tuple).map(Written)
+)
+# What a bare word becomes.
+words = st.tuples(tags, written).map(Or)
+joined = st.lists(tags | written | words, min_size=1, max_size=3).map(tuple)
 leaves = st.one_of(
     picked,
+    written,
+    words,
+    st.just(Missing()),
+    st.builds(Rating, st.integers(-1, 3), st.integers(2, 5)),
     st.builds(Fallback, tags | joined.map(And) | joined.map(Or), picked),
     st.sampled_from([*OWNERS, "nobody"]).map(Owner),
     st.integers(0, 4).map(Batch),
@@ -118,7 +137,7 @@ def assert_all_pages_are_right(engine, photos, request):
 
 
 @settings(max_examples=100, deadline=None)
-@given(requests(tags | groups(tags) | groups(tags | groups(tags))))
+@given(requests(tags | words | groups(tags | words) | groups(tags | written | groups(tags))))
 def test_tags_score_minus_rank_plus_one_over_n(library, request_):
     assert_all_pages_are_right(*library, replace(request_, sort="relevance"))
 
@@ -153,6 +172,16 @@ def test_facets_count_all_the_results(library, request_, limit):
     assert facets.years == reference.year_counts(results)
 
 
+@settings(max_examples=40, deadline=None)
+@given(requests(trees), st.lists(trees, max_size=3))
+def test_counts_are_the_totals_of_the_narrowed_searches(library, request_, queries):
+    engine, photos = library
+    narrowed = (replace(request_, query=And((request_.query, query))) for query in queries)
+    totals = [len(reference.results(photos, each)) for each in narrowed]
+    assert engine.counts(request_, queries) == totals
+
+
 def test_versions_list_the_newest_of_each_photo(library):
     engine, photos = library
-    assert list(engine.versions()) == sorted((photo.id, photo.version) for photo in photos)
+    listed = [(photo.id, photo.version) for photo in photos if not photo.missing]
+    assert list(engine.versions()) == sorted(listed)

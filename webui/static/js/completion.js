@@ -18,9 +18,10 @@ on("input", "[data-complete]", async () => {
   let options = [];
   select(null);
   for (const [before, prefix] of kind.splits(typed)) {
-    if (options.length || !prefix.trim()) continue;
-    const { tags } = await get("completions", { prefix, limit: 8 });
-    options = tags.map((tag) => option(tag, before + kind.write(tag.name)));
+    if (options.length || !prefix.trim() || input.value !== typed) continue;
+    // The server ends a query itself, so that it can count what that finds.
+    const { tags } = await get("completions", { prefix, limit: 8, ...(!kind.write && { before }) });
+    options = tags.map((tag) => option(tag, tag.query ?? before + kind.write(tag.name)));
   }
   if (input.value === typed && input === document.activeElement) show(options);
 });

@@ -1,5 +1,5 @@
 // How a tag stands in each kind of input. `splits` gives the ways to cut the text into what
-// stays and the start of a tag, best first. `write` gives the text for a tag.
+// stays and the start of a tag, best first. `write` gives the text for a tag, except in a query.
 
 export const KINDS = {
   tag: { splits: (text) => [["", text]], write: (name) => name },
@@ -12,11 +12,11 @@ export const KINDS = {
     ],
     write: (name) => `${/[,"]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name}, `,
   },
-  query: { splits: splitQuery, write: quote },
+  query: { splits: splitQuery },
 };
 
 export function quote(name) {
-  const plain = /^[\p{L}\p{N}]+$/u.test(name) && name !== "OR" && name !== "AND";
+  const plain = /^[\p{L}\p{N}]+$/u.test(name) && !/^(or|and|not)$/i.test(name);
   return plain ? name : `"${name.replace(/["\\]/g, "\\$&")}"`;
 }
 
@@ -29,5 +29,5 @@ function splitQuery(text) {
   // The tag may have begun a few words back, as in "dog new yo".
   const starts = [...text.matchAll(/(?<=^-?|[\s(]-?)[^\s()-]/g)].slice(-3);
   const splits = starts.map(({ index }) => [text.slice(0, index), text.slice(index)]);
-  return splits.filter(([, prefix]) => !/[():"]|\s-|\b(OR|AND)\b/.test(prefix));
+  return splits.filter(([, prefix]) => !/[():"]|\s-|\b(OR|AND|NOT)\b/.test(prefix));
 }
