@@ -15,27 +15,51 @@ from tests.webui.browser.looking import (
 from tests.webui.samples import add
 
 LONG = "Donaudampfschifffahrtsgesellschaftskapitän" * 3
-LINES_OF_LABELS = """links => links.map(link => {
-  const label = new Range();
-  label.selectNode(link.lastChild);
-  return label.getClientRects().length;
-})"""
+BROKEN_WORDS = """() => {
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  const [word, broken] = [new Range(), []];
+  while (texts.nextNode()) {
+    for (const { 0: text, index } of texts.currentNode.data.matchAll(/(?<!\\S)[a-z]{2,12}\\b/gi)) {
+      word.setStart(texts.currentNode, index);
+      word.setEnd(texts.currentNode, index + text.length);
+      if (new Set([...word.getClientRects()].map((line) => line.top)).size > 1) broken.push(text);
+    }
+  }
+  return broken;
+}"""
 PAGES = [
     *("/", "/search", "/search?q=cat", f"/search?q={LONG}", "/search?q=(", "/batches", "/photos/1"),
     *("/tags", "/review?tag=cat", "/upload", "/trash", "/status", "/setup", "/help", "/nothing"),
 ]
 
 
-@causing(400, 404)
-@pytest.mark.parametrize("device", [DESKTOP, DARK_PHONE], ids=["desktop", "dark phone"])
-def test_every_page_is_accessible_and_fits_the_screen(page, library):
+@pytest.fixture
+def photos(library):
     add(library, tags=["cat", LONG], taken="2019:07:14", filename=f"{LONG}.jpg")
     add(library, variant=1)
     Editor(library, None).trash([add(library, "rocket").id])
     finish_work(library)
+
+
+@causing(400, 404)
+@pytest.mark.parametrize("device", [DESKTOP, DARK_PHONE], ids=["desktop", "dark phone"])
+def test_every_page_is_accessible_and_fits_the_screen(page, photos):
     for path in PAGES:
         page.goto(path)
         assert_accessible(page)
+
+
+@causing(400, 404)
+@on_a_phone
+def test_large_text_breaks_no_word_and_widens_no_page(page, photos):
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Page.setFontSizes", {"fontSizes": {"standard": 24}})
+    faults = {}
+    for path in PAGES:
+        page.goto(path)
+        width = page.evaluate("document.documentElement.scrollWidth")
+        faults[path] = page.evaluate(BROKEN_WORDS), width - page.viewport_size["width"]
+    assert {path: found for path, found in faults.items() if any(found)} == {}
 
 
 @without_workers
@@ -61,13 +85,10 @@ def test_the_count_moves_while_photos_are_looked_at(page, library):
 
 @on_a_phone
 @without_workers
-def test_the_count_covers_nothing_and_large_text_breaks_no_label(page, library):
+def test_the_count_stays_in_the_header(page, library):
     add(library)
-    devtools = page.context.new_cdp_session(page)
-    devtools.send("Page.setFontSizes", {"fontSizes": {"standard": 24}})
     page.goto("/")
     expect(page.locator("#progress")).to_be_visible()
     pill, header = (page.locator(each).bounding_box() for each in ("#progress", ".top"))
     assert pill["y"] + pill["height"] <= header["height"]
-    assert page.locator(".places a").evaluate_all(LINES_OF_LABELS) == [1] * 7
     assert_accessible(page)

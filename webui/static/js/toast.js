@@ -21,7 +21,7 @@ export function toast(message, { undoable = false, bad = false, offer } = {}) {
 
 /** For a message that is to outlast a reload. */
 export function toastAfterReload(message) {
-  sessionStorage.setItem("toast", message);
+  history.replaceState({ toast: message }, "");
   location.reload();
 }
 
@@ -39,5 +39,7 @@ addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message, { bad: true });
 });
 
-if (sessionStorage.getItem("toast")) toast(sessionStorage.getItem("toast"));
-sessionStorage.removeItem("toast");
+if (history.state?.toast) {
+  toast(history.state.toast);
+  history.replaceState(null, "");
+}
