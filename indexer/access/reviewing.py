@@ -51,6 +51,7 @@ class Reviewer(Viewing):
             key = meant[0]
         with self.catalog.reading() as connection:
             learning = self._is_learning(connection)
+            key = self._choices(connection).meaning(key)
             answered = statements.answers(connection, self.viewer, twins(key))
             key = self._as_typed(connection, key)
         confirmed = [id for id, present in answered.items() if present]
@@ -82,7 +83,7 @@ class Reviewer(Viewing):
             learning = self._is_learning(connection)
             batches = {row.batch_id for row in self.own_rows(connection, ids)}
             others = set(photos.listed_ids_in(connection, batches)).difference(ids)
-            lists = rankings.load(connection, others)
+            lists, choices = rankings.load(connection, others), self._choices(connection)
 
         def inferred(key: str) -> list[int]:
             found = {id: ranking.find(key) for id, ranking in sorted(lists.items())}
@@ -90,16 +91,19 @@ class Reviewer(Viewing):
                 id for id, tag in found.items() if tag and tag.confident and tag.source != "owner"
             ]
 
-        return Spread([Reach(name, inferred(key)) for key, name in tags.items()], learning)
+        return Spread(
+            [Reach(name, inferred(choices.meaning(key))) for key, name in tags.items()], learning
+        )
 
     def vocabulary(self, limit: int = 100) -> Vocabulary:
         with self.catalog.reading() as connection:
             frequent = words.most_used(connection, self.viewer, limit)
         important = self._important()[:limit]
         names = Speller(self.library, self.viewer).names({*important, *frequent})
+        # A built-in word and the owner's own name for it are two keys with one name.
         return Vocabulary(
-            [Count(names[key], count) for key, count in frequent.items()],
-            [names[key] for key in important],
+            [Count(names[key], frequent[key]) for key in unique_everseen(frequent, names.get)],
+            list(unique_everseen(names[key] for key in important)),
         )
 
     def suggestions(self, limit: int = 12) -> list[str]:
@@ -109,7 +113,11 @@ class Reviewer(Viewing):
                 connection, self.acting_owner(connection), _RECENT_PHOTOS
             )
         keys = [key for key, _ in Counter(typed).most_common(limit)]
-        return list(Speller(self.library, self.viewer).names(keys).values())
+        return list(unique_everseen(Speller(self.library, self.viewer).names(keys).values()))
+
+    def _choices(self, connection: Connection) -> own_words.Choices:
+        owner = self.acting_owner(connection)
+        return own_words.choices(connection, [owner])[owner]
 
     def _own(self, *parts: Query) -> Query:
         return And(parts if self.viewer is None else (*parts, Owner(self.viewer)))
