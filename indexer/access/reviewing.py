@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from more_itertools import unique_everseen
+
 from indexer.access.likeness import Likeness
 from indexer.access.records import Count, Hit, Review, Vocabulary
 from indexer.access.searching import Searcher
@@ -13,6 +15,7 @@ from indexer.catalog import (
     Connection,
     examples,
     facts,
+    own_words,
     photos,
     progress,
     rankings,

@@ -1,5 +1,7 @@
 """The front page, the batches and one photo."""
 
+from contextlib import suppress
+
 from flask import Blueprint, render_template
 
 from indexer.access.records import Count, Photo
@@ -38,10 +40,10 @@ def batches(cursor: int | None) -> str:
 @arguments(Query())
 def photo(photo_id: int, q: str, possible: bool) -> str:
     tagged = browser().photo(photo_id)
-    try:
-        reasons = searcher().explain(q, photo_id) if q and not tagged.photo.trashed else []
-    except QueryError:
-        reasons = []
+    reasons = None
+    if q and not tagged.photo.trashed:
+        with suppress(QueryError, Unavailable):
+            reasons = searcher().explain(q, photo_id, possible=possible)
     try:
         batch = browser().batch(tagged.photo.batch)
     except NotFound:  # All its photos are in the trash, or unreadable.
