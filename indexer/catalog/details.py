@@ -58,7 +58,7 @@ def _unite(rows: Sequence[AnyRow]) -> PhotoDetails:
     """A manifest's word comes first, then that of the file that is shown."""
     photo = rows[0]
     # A place that a file has moved away from has no signature.
-    rows = [row for row in rows if row.signature or row.is_shown]
+    rows = [row for row in rows if row.signature or row.is_shown or _is_upload(row)]
     rows.sort(key=lambda row: (not row.manifest, not row.is_shown))
     said = [Details.from_json(row.details or {}) for row in rows]
     dated = (each for each, row in zip(said, rows, strict=True) if row.date == photo.taken)
@@ -79,6 +79,10 @@ def _unite(rows: Sequence[AnyRow]) -> PhotoDetails:
         file_names=_distinct([photo.name, *names]),
         alternates=tuple(sorted({row.path for row in files if row.alternate})),
     )
+
+
+def _is_upload(row: AnyRow) -> bool:
+    return row.path is not None and not row.path.is_absolute()
 
 
 def _distinct(values: Iterable[T | None]) -> tuple[T, ...]:

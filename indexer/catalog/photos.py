@@ -45,6 +45,10 @@ class StoredPhoto(NamedTuple):
     def shared(self) -> bool:
         return self.shared_in is not None
 
+    @property
+    def picture(self) -> Picture:
+        return Picture(self.digest, self.media_type, self.width, self.height, self.damage)
+
 
 # Built once, since building a statement costs more than running it.
 ALL_PHOTOS = select(*photos.c[StoredPhoto._fields])
@@ -95,6 +99,10 @@ def update(
 
 def move(connection: Connection, id: int, path: Path, name: str) -> None:
     connection.execute(photos.update().filter_by(id=id).values(path=path, name=name))
+
+
+def missing_ids(connection: Connection) -> Sequence[int]:
+    return connection.scalars(select(photos.c.id).filter_by(standing="missing")).all()
 
 
 def encoded_among(connection: Connection, ids: Iterable[int]) -> set[int]:

@@ -2,12 +2,13 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from more_itertools import chunked, partition
+from more_itertools import chunked
 
 from indexer.catalog import (
     Connection,
@@ -17,26 +18,33 @@ from indexer.catalog import (
     owners,
     photos,
     progress,
+    rankings,
     scheduling,
     sources,
 )
-from indexer.catalog.batches import Origin
-from indexer.catalog.failures import Failed, printable
+from indexer.catalog.failures import Failed
 from indexer.catalog.jobs import Stage, Urgency
-from indexer.catalog.sources import Reading
+from indexer.catalog.sources import Known, Reading
 from indexer.catalog.words import REFERENCE_PREFIX
-from indexer.intake.arrivals import Arrival, digest_of, location_of
-from indexer.intake.overwrites import judge_overwrites
+from indexer.intake.arrivals import Arrival, location_of
+from indexer.intake.judging import judged_in_order, read_file
+from indexer.intake.losses import find_losses, record_losses
 from indexer.intake.owning import Spellings, warn_if_unseen
+from indexer.intake.places import widest_root
 from indexer.intake.registering import Registrar
 from indexer.library import Library
 from indexer.names import owner_name
 from indexer.reading.discovery import Found, survey
-from indexer.reading.records import Announced, Candidate, Notice, Problem, Skipped, UnreadableFile
+from indexer.reading.records import (
+    Announced,
+    Candidate,
+    Inventory,
+    Notice,
+    Problem,
+    Skipped,
+    UnreadableFile,
+)
 from indexer.terminal import one_line
-
-# One transaction takes this many files, so an interrupted import loses a second or so.
-_FILES_AT_ONCE = 200
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +56,14 @@ class Tally:
     updated: int = 0
     unchanged: int = 0
     skipped: int = 0
+    # Photos whose files have been deleted since the last scan.
+    missing: int = 0
     failed: list[Failed] = field(default_factory=list)
 
 
-def find(library: Library, paths: Iterable[Path]) -> Iterator[Found]:
+def find(library: Library, paths: Iterable[Path], exclude: Sequence[str] = ()) -> Iterator[Found]:
     """The library may lie in the folder that it indexes, and its thumbnails are no photos."""
-    return survey(paths, exclude=[library.settings.library])
+    return survey(paths, [library.settings.library], exclude)
 
 
 def _warn(path: Path, text: str) -> None:
@@ -73,6 +83,8 @@ class Intake:
         # Those of unchanged files too, which an interrupted run may have left untagged.
         self.batch_ids: set[int] = set()
         self.announced: list[Announced] = []
+        self.skipped: list[Skipped] = []
+        self._inventories: list[Inventory] = []
         self._arriving: set[tuple[str, str]] = set()
         # Whether each photo that was registered is new.
         self._photos: dict[int, bool] = {}
@@ -98,8 +110,14 @@ class Intake:
                 case Notice(path, text):
                     _warn(path, text)
                 case Skipped():
-                    self.tally.skipped += 1
+                    self._skip(each)
+                case Inventory():
+                    self._inventories.append(each)
         changed = [each for some in chunked(candidates, 5000) for each in self._changed(some)]
+        # A file that was added before its leader has yet to be compared with it.
+        paths = {each.path for each in changed}
+        led = (each for each in candidates if each.leaders and each.path not in paths)
+        changed += [each for each in led if any(leader.path in paths for leader in each.leaders)]
         self.tally.unchanged += len(candidates) - len(changed)
         self._forget_mended(
             candidates, {each.path for each in changed} | {p.path for p in problems}
@@ -110,26 +128,25 @@ class Intake:
     def register(
         self, candidates: Sequence[Candidate], advance: Callable[[int], object] = lambda _: None
     ) -> None:
-        """New places come first, and known ones are all read before any is registered.
-
-        Only then can a file that was edited be told from one that took another's name.
-        """
-        known = self._known_locations(candidates)
-        at_new, at_known = partition(lambda each: location_of(each.path) in known, candidates)
+        """Also notes the photos that have left the folders that were looked through."""
+        catalog, files = self._library.catalog, self._library.files
+        losses = find_losses(catalog, self._inventories)
+        self._inventories = []
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
 
             def read(some: Iterable[Candidate]) -> list[Arrival]:
                 outcomes = list(pool.map(self._read, some))
                 self._record([each for each in outcomes if isinstance(each, Failed)])
-                arrivals = [each for each in outcomes if isinstance(each, Arrival)]
+                arrivals = self._undeleted([each for each in outcomes if isinstance(each, Arrival)])
                 self._arriving.update((each.owner, each.digest) for each in arrivals)
                 advance(len(outcomes))
                 return arrivals
 
-            for arrivals in map(read, chunked(at_new, _FILES_AT_ONCE)):
+            for arrivals in judged_in_order(catalog, files, candidates, read, losses):
                 self._store(arrivals)
-            for arrivals in list(map(read, chunked(at_known, _FILES_AT_ONCE))):
-                self._store(judge_overwrites(self._library.catalog, self._library.files, arrivals))
+        if losses:
+            self.tally.missing += record_losses(catalog, files, losses)
+            self._library.workers.wake()
 
     def conclude(self) -> Tally:
         """The tally once the work is done, with the photos whose pixels could not be read."""
@@ -156,7 +173,9 @@ class Intake:
 
     def _store(self, arrivals: Sequence[Arrival]) -> None:
         library = self._library
-        with library.catalog.writing() as connection:
+        files = [(self._told(_listed_owner(each)), each.path) for each in arrivals]
+        concerned = {each.owner for each in arrivals} | {owner for owner, _ in files}
+        with self._writing(concerned) as (connection, names):
             registrar = Registrar(
                 connection,
                 library.files,
@@ -164,13 +183,10 @@ class Intake:
                 Urgency.IMPORT,
                 self._arriving,
             )
-            names = self._present_names(connection, {each.owner for each in arrivals})
             done = registrar.register([replace(each, owner=names[each.owner]) for each in arrivals])
-            files = [(self._told(_listed_owner(each)), each.path) for each in arrivals]
-            told = self._present_names(connection, {owner for owner, _ in files})
-            failures.forget_files(connection, [(told[owner], path) for owner, path in files])
+            failures.forget_files(connection, [(names[owner], path) for owner, path in files])
         self._library.workers.wake()
-        self._owners.update(names.values())
+        self._owners.update(names[each.owner] for each in arrivals)
         for arrival, (photo_id, batch_id, new) in zip(arrivals, done, strict=True):
             self._paths.setdefault(photo_id, arrival.path)
             self.tally.added += new
@@ -178,10 +194,22 @@ class Intake:
             self.batch_ids.add(batch_id)
             self._photos.setdefault(photo_id, new)
 
-    def _known_locations(self, candidates: Iterable[Candidate]) -> set[str]:
-        locations = (location_of(candidate.path) for candidate in candidates)
-        with self._library.catalog.reading() as connection:
-            return sources.known_locations(connection, locations)
+    def _skip(self, skipped: Skipped) -> None:
+        self.skipped.append(skipped)
+        self.tally.skipped += 1
+
+    def _undeleted(self, arrivals: list[Arrival]) -> list[Arrival]:
+        """Without what Takeout brought from the trash, unless a manifest or the library has it."""
+        deleted = {
+            each.location for each in arrivals if each.description.deleted and not each.listing
+        }
+        if deleted:
+            with self._library.catalog.reading() as connection:
+                deleted -= sources.known_locations(connection, deleted)
+        for each in arrivals:
+            if each.location in deleted:
+                self._skip(Skipped(each.path, "deleted in Google Photos"))
+        return [each for each in arrivals if each.location not in deleted]
 
     def _owner_of(self, candidate: Candidate) -> str:
         owner = _listed_owner(candidate) or self._owner
@@ -198,18 +226,40 @@ class Intake:
         locations = [reading.location for each in wanted for reading in each]
         with self._library.catalog.reading() as connection:
             known = sources.readings_at(connection, locations)
-            unchanged = dict(known[each[0]] for each in wanted if each[0] in known)
+            unchanged = dict(known[each[0]][:2] for each in wanted if each[0] in known)
             behind = scheduling.lacking_regions(connection, unchanged)
         self.batch_ids.update(unchanged.values())
         if behind:
-            with self._library.catalog.writing() as connection:
+            with self._library.catalog.writing(
+                filter(None, (job.owner for job in behind))
+            ) as connection:
                 jobs.owe(connection, Stage.ENCODE, behind, Urgency.UPKEEP)
             self._library.workers.wake()
+        self._note_roots(
+            {each[0]: file for file, each in zip(candidates, wanted, strict=True)}, known
+        )
         return [
             candidate
             for candidate, readings in zip(candidates, wanted, strict=True)
             if not all(each in known for each in readings)
         ]
+
+    def _note_roots(
+        self, files: Mapping[Reading, Candidate], known: Mapping[Reading, Known]
+    ) -> None:
+        """An unchanged file gains the words of its folders when one further up is added."""
+        placed = []
+        for reading, file in files.items():
+            if file.root and (before := known.get(reading)):
+                root = widest_root(file.root, before.root, before.mount) or file.root
+                if (root, file.mount) != (before.root, before.mount):
+                    placed.append((reading, root, file.mount))
+        if placed:
+            with self._writing({reading.owner for reading, _, _ in placed}) as (connection, _):
+                sources.note_roots(connection, placed)
+                ids = {known[reading].photo_id for reading, _, _ in placed}
+                rankings.publish(connection, () if self._reference else ids, Urgency.IMPORT)
+            self._library.workers.wake()
 
     def _readings(self, candidate: Candidate) -> list[Reading]:
         """Of its file, and of its row in a manifest."""
@@ -220,30 +270,17 @@ class Intake:
         return found
 
     def _read(self, candidate: Candidate) -> Arrival | Failed:
-        # Pillow is slow to import, and a folder without changes does not need it.
-        from indexer.reading.description import describe
-
         path, listing = candidate.path, candidate.listing
         told, retriable = self._told(_listed_owner(candidate)), not (listing or self._reference)
         try:
-            description, digest = describe(candidate), digest_of(path)
+            arrival = read_file(candidate, self._owner_of(candidate))
         except UnreadableFile as error:
             return Failed(told, path, str(error), retriable=retriable)
         except OSError as error:
             return Failed(told, path, error.strerror or str(error), retriable=retriable)
-        for remark in description.remarks:
+        for remark in arrival.description.remarks:
             _warn(path, remark)
-        return Arrival(
-            owner=self._owner_of(candidate),
-            path=path,
-            name=printable(path.name),
-            signature=candidate.signature,
-            digest=digest,
-            description=description,
-            fallback=Origin(f"folder:{location_of(path.parent)}", printable(path.parent.name)),
-            listing=listing,
-            reference=self._reference,
-        )
+        return replace(arrival, reference=self._reference)
 
     def _forget_mended(self, candidates: Sequence[Candidate], undecided: Set[Path]) -> None:
         """Forget the earlier failures of everything that was found in order, or lies above it."""
@@ -258,7 +295,7 @@ class Intake:
                 files = [(self._owner, path) for path in mended]
                 listed = (each for each in candidates if each.path in mended)
                 files += [(self._told(_listed_owner(each)), each.path) for each in listed]
-                with self._library.catalog.writing() as connection:
+                with self._library.catalog.writing(owner for owner, _ in files) as connection:
                     failures.forget_files(connection, files)
 
     def _record(self, failed: Sequence[Failed]) -> None:
@@ -267,13 +304,25 @@ class Intake:
         for each in failed:
             _warn(each.path, each.cause)
         self.tally.failed += failed
-        with self._library.catalog.writing() as connection:
-            names = self._present_names(connection, {each.owner for each in failed})
+        with self._writing({each.owner for each in failed}) as (connection, names):
             failed = [each._replace(owner=names[each.owner]) for each in failed]
             earlier = failures.forget_files(connection, {each[:2] for each in failed})
             failures.record(connection, failed, earlier)
 
-    def _present_names(self, connection: Connection, names: Set[str]) -> dict[str, str]:
-        """An account made during an import may respell a name, or take over the unowned photos."""
-        heirs = {self._default_owner: facts.get(connection, "default_owner")}
-        return {name: owners.enrol(connection, heirs.get(name, name)) for name in names}
+    @contextmanager
+    def _writing(self, names: Set[str]) -> Iterator[tuple[Connection, dict[str, str]]]:
+        """A transaction for these owners, and what each is called now.
+
+        An account made during an import may respell a name, or take over the unowned photos.
+        """
+        heir = self._default_owner
+        while True:
+            present = {name: heir if name == self._default_owner else name for name in names}
+            with self._library.catalog.writing(present.values()) as connection:
+                expected, heir = heir, facts.get(connection, "default_owner")
+                if heir == expected:
+                    yield (
+                        connection,
+                        {name: owners.enrol(connection, present[name]) for name in names},
+                    )
+                    return

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from indexer.catalog.batches import Origin
 from indexer.reading.dates import most_trusted
-from indexer.reading.records import Description, Listing
+from indexer.reading.records import Description, Leader, Listing
 
 
 class Overwrite(NamedTuple):
@@ -32,7 +32,17 @@ class Arrival:
     fallback: Origin
     listing: Listing | None = None
     reference: bool = False
+    root: Path | None = None
+    mount: Path | None = None
+    leaders: tuple[Leader, ...] = ()
+    # What a comparison with the catalog found.
     overwrite: Overwrite | None = None
+    former_path: Path | None = None  # where its pixels lay with other metadata
+    shown_as: Path | None = None  # the leader that is the same shot
+
+    @property
+    def location(self) -> str:
+        return location_of(self.path)
 
     @property
     def taken(self) -> datetime | None:

@@ -13,10 +13,6 @@ from indexer.photo_files import PhotoFiles
 from indexer.reading.records import UnreadableFile
 from indexer.thumbnails import SHORTER_SIDE
 
-# The least match of outlines, or else of layout, for an edit. Unrelated photos hardly reach them.
-_ALIKE = (0.75, 0.93)
-# The same capture time is good evidence already.
-_ALIKE_AT_ONE_MOMENT = (0.5, 0.75)
 # Each thread may hold a large photo.
 _DECODERS = min(os.cpu_count() or 1, 4)
 
@@ -40,21 +36,21 @@ def judge_overwrites(
 
 def _judge(files: PhotoFiles, occupant: Occupant, arrival: Arrival) -> Overwrite:
     # Pillow is slow to import, and a folder without changes does not need it.
-    from indexer.intake.resemblance import layout_match, outline_match, shows_nothing_new
+    from indexer.intake.resemblance import is_made_from, shows_nothing_new
     from indexer.reading.pixels import load_pixels
 
     former, taken = occupant
     now, side = arrival.description, SHORTER_SIDE["thumbnail"]
-    same_moment = taken is not None and taken == now.taken
+    same_moment = taken is not None and taken == now.taken and not now.dated_by_name
     try:
-        old = load_pixels(files.reduced(former.digest, "thumbnail"), side)
+        with files.on_disk(files.reduced(former.digest, "thumbnail")) as thumbnail:
+            old = load_pixels(thumbnail, side)
         new = load_pixels(arrival.path, side)
-    except UnreadableFile:
-        other_moment = taken and now.taken and not same_moment
+    except (UnreadableFile, OSError):
+        other_moment = taken and now.taken and taken != now.taken
         return Overwrite(former.digest, "replaced" if other_moment else "edited")
 
-    outlines, layout = _ALIKE_AT_ONE_MOMENT if same_moment else _ALIKE
-    if layout_match(old, new) >= layout or outline_match(old, new) >= outlines:
+    if is_made_from(old, new, related=same_moment):
         return Overwrite(former.digest, "resaved" if shows_nothing_new(old, new) else "edited")
     # Neither a tight crop nor the rest of a cut-off file looks like what was there.
     cropped = same_moment and now.width * now.height < former.width * former.height

@@ -1,17 +1,22 @@
 """Where a photo's files lie, and what each of them and each manifest says about it."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from indexer.catalog import Connection, sources
+from indexer.catalog import Connection, photos, sources
+from indexer.catalog.failures import printable
+from indexer.catalog.photos import StoredPhoto
 from indexer.catalog.sources import Source
 from indexer.intake.arrivals import Arrival, location_of
-from indexer.photo_files import PhotoFiles, is_there
+from indexer.intake.presence import Presence, presence
+from indexer.photo_files import PhotoFiles
 from indexer.reading.records import Description, Keyword, Listing
 from tagger.words.normal_forms import normal_form
 
 # Marks the signature of a manifest's row that was last read for another photo.
 _STALE = "replaced:"
+_COMPANION_ENDS = (".xmp", ".XMP", ".json", ".supplemental-metadata.json")
 
 
 class Places:
@@ -35,9 +40,23 @@ class Places:
         )
 
     def other_copies(self, photo_id: int, path: Path) -> list[Path]:
-        return sorted(filter(self._is_there, {each.path for each in self._of(photo_id)} - {path}))
+        copies = {each.path for each in self._of(photo_id) if not each.alternate} - {path}
+        return sorted(filter(self._files.has, copies))
 
-    def record(self, photo_id: int, arrival: Arrival, earlier: Source | None) -> None:
+    def has_lost(self, photo: StoredPhoto, root: Path | None = None) -> bool:
+        """Whether every file with its bytes was deleted. `root` is a folder that is there."""
+        return not self._remaining(photo, root)
+
+    def leave_deleted(self, photo: StoredPhoto, root: Path) -> None:
+        """One of its files was deleted, and it has another."""
+        if photo.path not in (remaining := self._remaining(photo, root)):
+            path = max(remaining, key=self._files.has)
+            photos.move(self._connection, photo.id, path, printable(path.name))
+        self._trim(photo.id, lambda source: self._presence(source, root) == "gone")
+
+    def record(
+        self, photo_id: int, arrival: Arrival, earlier: Source | None, *, is_alternate: bool = False
+    ) -> None:
         owner, path, described = arrival.owner, arrival.path, arrival.description
         file = file_source(photo_id, owner, path, described, arrival.signature)
         if earlier and not described.complete:
@@ -45,27 +64,26 @@ class Places:
             kept = [each for each in earlier.keywords if each not in file.keywords]
             details = (earlier.details or {}) | (file.details or {})
             file = file._replace(keywords=[*file.keywords, *kept], details=details)
-        listed = [listed_source(photo_id, owner, path, arrival.listing)] if arrival.listing else []
-        sources.store(self._connection, [file, *listed])
+        root = arrival.root
+        if earlier and earlier.path == path:
+            root = widest_root(root, earlier.root, earlier.mount)
+        # Only a scan of a folder confirms a root that an upgrade guessed.
+        is_guess = earlier and earlier.root and not (earlier.mount or arrival.root)
+        mount = None if is_guess else arrival.mount or (earlier.mount if earlier else None)
+        rows = [file._replace(root=root, mount=mount)]
+        rows += [listed_source(photo_id, owner, path, arrival.listing)] if arrival.listing else []
+        alternate = arrival.digest if is_alternate else None
+        sources.store(self._connection, [each._replace(alternate=alternate) for each in rows])
 
     def trim_missing(self, photo_id: int) -> None:
-        """After a move, the old place keeps only the keywords that did not come along.
+        self._trim(photo_id, lambda source: not self._files.has(source.path))
 
-        So those are not lost, and the others can be removed in the new place. Should the old
-        file return, its blank signature has it read again.
-        """
-        everywhere = self._of(photo_id)
-        missing = [each for each in everywhere if not self._is_there(each.path)]
-        came = {
-            (source.manifest, normal_form(name))
-            for source in everywhere
-            if source not in missing
-            for name, *_ in source.keywords
-        }
-        for source in missing:
-            left = [k for k in source.keywords if (source.manifest, normal_form(k[0])) not in came]
-            if left != source.keywords:
-                sources.store(self._connection, [source._replace(keywords=left, signature="")])
+    def leave_renamed(self, earlier: Source) -> None:
+        """Forget the place of a renamed file, unless a sidecar with its words stayed behind."""
+        stem, name = earlier.path.with_suffix(""), earlier.path
+        left = (f"{each}{end}" for each in (stem, name) for end in _COMPANION_ENDS)
+        if not any(map(os.path.lexists, left)):
+            sources.remove_file(self._connection, earlier)
 
     def vacate(self, photo_id: int, path: Path) -> tuple[Path, Sequence[Source]]:
         """Another photo took this path. What was said there moves to one that has no file.
@@ -93,8 +111,47 @@ class Places:
     def _of(self, photo_id: int) -> Sequence[Source]:
         return sources.of_photo(self._connection, photo_id)
 
-    def _is_there(self, path: Path) -> bool:
-        return is_there(self._files.locate(path))
+    def _remaining(self, photo: StoredPhoto, root: Path | None) -> list[Path]:
+        """The paths of its files that are there, or on a drive that is away and was not left."""
+        return [
+            each.path
+            for each in self._of(photo.id)
+            if not (each.alternate or each.manifest)
+            if (found := self._presence(each, root)) == "there"
+            or (found == "away" and (each.signature or each.path == photo.path))
+        ]
+
+    def _presence(self, source: Source, root: Path | None) -> Presence:
+        if not source.path.is_absolute():
+            return "there"
+        within = root if root and source.path.is_relative_to(root) else source.root
+        return presence(source.path, within, source.mount)
+
+    def _trim(self, photo_id: int, is_left: Callable[[Source], bool]) -> None:
+        """After a move, the old place keeps only the keywords that did not come along.
+
+        So those are not lost, and the others can be removed in the new place. Should the old
+        file return, its blank signature has it read again.
+        """
+        everywhere = self._of(photo_id)
+        missing = list(filter(is_left, everywhere))
+        came = {
+            (source.manifest, normal_form(name))
+            for source in everywhere
+            if source not in missing
+            for name, *_ in source.keywords
+        }
+        for source in missing:
+            left = [k for k in source.keywords if (source.manifest, normal_form(k[0])) not in came]
+            if left != source.keywords or (source.signature and not source.manifest):
+                sources.store(self._connection, [source._replace(keywords=left, signature="")])
+
+
+def widest_root(new: Path | None, known: Path | None, mount: Path | None) -> Path | None:
+    """Adding a folder within an added one takes no words away. Without a mount, it was a guess."""
+    if new and known and mount:
+        return known if new.is_relative_to(known) else new
+    return new or known
 
 
 def file_source(

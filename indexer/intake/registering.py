@@ -62,7 +62,7 @@ class Registrar:
         self._connection, self._batch_hours, self._urgency = connection, batch_hours, urgency
         self._arriving, self._places = arriving, Places(connection, files)
         self._touched: set[int] = set()
-        self._to_encode: list[Owed] = []
+        self._to_encode: dict[int, Owed] = {}
         # The photos whose sharing begins or ends.
         self._sharing: dict[int, bool] = {}
 
@@ -73,7 +73,7 @@ class Registrar:
         for shared in (True, False):
             if ids := [id for id in self._sharing if self._sharing[id] == shared]:
                 consent.share_photos(self._connection, ids, shared, self._urgency)
-        jobs.owe(self._connection, Stage.ENCODE, self._to_encode, self._urgency)
+        jobs.owe(self._connection, Stage.ENCODE, self._to_encode.values(), self._urgency)
         behind = scheduling.lacking_regions(self._connection, self._touched)
         jobs.owe(self._connection, Stage.ENCODE, behind, Urgency.UPKEEP)
         reconciling.reconcile(self._connection, self._touched, self._urgency)
@@ -84,6 +84,19 @@ class Registrar:
     def _register(self, arrival: Arrival) -> Registered:
         twin = photos.with_digest(self._connection, arrival.owner, arrival.digest)
         earlier = self._places.find(arrival.owner, arrival.path)
+        leader = self._leader_of(arrival)
+        is_own_photo = twin or (earlier and not earlier.alternate)
+        if not is_own_photo and (joined := self._join(arrival, earlier, leader)):
+            return joined
+        if earlier and earlier.alternate:
+            self._touched.add(earlier.photo_id)
+            earlier = None
+        result = self._match(arrival, twin, earlier or (None if twin else self._renamed(arrival)))
+        return (leader and self._absorb(result.photo_id, leader, arrival)) or result
+
+    def _match(
+        self, arrival: Arrival, twin: StoredPhoto | None, earlier: Source | None
+    ) -> Registered:
         former = self._photo_at(earlier) if earlier else None
         vacated: Sequence[Source] = ()
         if earlier and former and self._is_another_photo(arrival, twin, earlier, former):
@@ -106,6 +119,88 @@ class Registrar:
         self._import_verdicts(result.photo_id, arrival)
         self._touched.add(result.photo_id)
         return result
+
+    def _renamed(self, arrival: Arrival) -> Source | None:
+        """What was last read of the file under its former name."""
+        source = arrival.former_path and self._places.find(arrival.owner, arrival.former_path)
+        if not source or arrival.overwrite != (self._photo_at(source).digest, "resaved"):
+            return None
+        if self._places.other_copies(source.photo_id, arrival.path):
+            return None
+        self._places.leave_renamed(source)
+        return source
+
+    def _leader_of(self, arrival: Arrival) -> StoredPhoto | None:
+        """The photo that is shown in its place. A whole file is not hidden behind a damaged one."""
+        source = arrival.shown_as and self._places.find(arrival.owner, arrival.shown_as)
+        photo = self._photo_at(source) if source else None
+        if not photo or photo.damage or photo.standing == "unreadable":
+            return None
+        return photo if (photo.standing == "reference") == arrival.reference else None
+
+    def _join(
+        self, arrival: Arrival, earlier: Source | None, leader: StoredPhoto | None
+    ) -> Registered | None:
+        """Register a file that is no photo of its own, but a RAW file or an original of one."""
+        known = None if leader else self._as_alternate(arrival, earlier)
+        if not (photo := leader or (known and self._photo_at(known))):
+            return None
+        if earlier and earlier.photo_id != photo.id:
+            self._touched.add(earlier.photo_id)
+            earlier = None
+        if known and self._places.has_lost(photo):
+            sources.promote(self._connection, photo.id, known.alternate)
+            result = self._update(photo, arrival, earlier)
+            self._places.record(photo.id, arrival, earlier)
+        else:
+            result = Registered(photo.id, self._fill_in_date(photo, arrival.taken), new=False)
+            self._places.record(photo.id, arrival, earlier, is_alternate=True)
+        self._places.trim_missing(photo.id)
+        self._import_verdicts(photo.id, arrival)
+        self._touched.add(photo.id)
+        return result
+
+    def _as_alternate(self, arrival: Arrival, earlier: Source | None) -> Source | None:
+        """What was last read of it, if it has been moved, copied or given other keywords."""
+        same_moment = earlier and earlier.taken and earlier.taken == arrival.description.taken
+        if earlier and (same_moment or earlier.alternate == arrival.digest):
+            return earlier
+        if not arrival.path.is_absolute():
+            return None
+        return sources.with_alternate(self._connection, arrival.owner, arrival.digest)
+
+    def _absorb(self, photo_id: int, leader: StoredPhoto, arrival: Arrival) -> Registered | None:
+        """A photo becomes an alternate of its leader, unless their owner has treated them apart."""
+        photo = photos.load(self._connection, [photo_id])[photo_id]
+        is_uploaded = not all(
+            each.is_absolute() for each in self._places.other_copies(photo_id, arrival.path)
+        )
+        if photo_id == leader.id or photo.standing != leader.standing or is_uploaded:
+            return None
+        if photo.shared and not leader.shared:
+            log.warning(
+                "%s: it is now shown as %s, which is not shared",
+                *map(one_line, (arrival.path, leader.name)),
+            )
+        said = verdicts.by_photo(self._connection, [photo_id])[photo_id]
+        verdicts.fill_in(self._connection, leader.id, said.items())
+        sources.make_alternates(self._connection, photo, leader.id)
+        self._erase(photo_id)
+        self._touched.add(leader.id)
+        return Registered(leader.id, self._fill_in_date(leader, photo.taken), new=False)
+
+    def _fill_in_date(self, photo: StoredPhoto, taken: datetime | None) -> int:
+        """Returns its batch."""
+        if photo.taken or not taken:
+            return photo.batch_id
+        batch_id = self._rebatch(photo, taken)
+        photos.update(self._connection, photo.id, batch_id, photo.picture, taken)
+        self._to_encode[photo.id] = Owed(photo.id, photo.owner, batch_id)
+        return batch_id
+
+    def _erase(self, photo_id: int) -> None:
+        self._to_encode.pop(photo_id, None)
+        standing.erase(self._connection, [photo_id], self._urgency)
 
     def _is_another_photo(
         self, arrival: Arrival, twin: StoredPhoto | None, earlier: Source, former: StoredPhoto
@@ -134,13 +229,11 @@ class Registrar:
             taken=arrival.taken,
             standing="reference" if arrival.reference else "listed",
         )
-        self._to_encode.append(Owed(id, arrival.owner, batch_id))
+        self._to_encode[id] = Owed(id, arrival.owner, batch_id)
         return Registered(id, batch_id, new=True)
 
     def _update(self, photo: StoredPhoto, arrival: Arrival, earlier: Source | None) -> Registered:
-        # Reading an unchanged date again must not undo a manifest's.
-        redated = earlier and earlier.taken != arrival.description.taken
-        if redated or not photo.taken or (arrival.listing and arrival.listing.taken):
+        if not photo.taken or _is_redated(photo, arrival, earlier):
             taken = arrival.taken or photo.taken
         else:
             taken = photo.taken
@@ -148,6 +241,9 @@ class Registrar:
         photos.update(self._connection, photo.id, batch_id, _picture(arrival), taken)
         if photo.path not in [arrival.path, *self._places.other_copies(photo.id, arrival.path)]:
             photos.move(self._connection, photo.id, arrival.path, arrival.name)
+
+        if photo.standing == "missing":
+            standing.change(self._connection, [photo.id], "listed", self._urgency)
 
         resaved = arrival.overwrite == (photo.digest, "resaved")
         if photo.shared and not (photo.digest == arrival.digest or resaved):
@@ -158,7 +254,7 @@ class Registrar:
         same = (photo.digest, photo.batch_id) == (arrival.digest, batch_id)
         whole = same and self._is_encoded(photo.id)
         if not whole or failures.has_failed(self._connection, photo.id):
-            self._to_encode.append(Owed(photo.id, photo.owner, batch_id))
+            self._to_encode[photo.id] = Owed(photo.id, photo.owner, batch_id)
         return Registered(photo.id, batch_id, new=False)
 
     def _heed_manifest(self, photo_id: int, arrival: Arrival) -> None:
@@ -193,7 +289,7 @@ class Registrar:
             self._leave(former, path, copies[0])
         else:
             sources.hand_over(self._connection, former.id, photo_id, only=None)
-            standing.erase(self._connection, [former.id], self._urgency)
+            self._erase(former.id)
 
     def _import_verdicts(self, photo_id: int, arrival: Arrival) -> None:
         """What was said of the photo in Tagrank itself prevails."""
@@ -211,6 +307,16 @@ class Registrar:
 
     def _is_encoded(self, photo_id: int) -> bool:
         return bool(photos.encoded_among(self._connection, [photo_id]))
+
+
+def _is_redated(photo: StoredPhoto, arrival: Arrival, earlier: Source | None) -> bool:
+    """A manifest's date holds until the file's is edited, not merely renamed or read better."""
+    if arrival.listing and arrival.listing.taken:
+        return True
+    if not earlier or earlier.taken == arrival.description.taken:
+        return False
+    edited = earlier.details is not None and not arrival.description.dated_by_name
+    return edited or photo.taken == earlier.taken
 
 
 def _picture(arrival: Arrival) -> Picture:

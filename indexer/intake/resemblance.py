@@ -14,6 +14,14 @@ _OUTLINE, _DETAIL = 48, 192
 _CROPS = np.geomspace(1, 0.45, 17)
 # In levels of 255, averaged over a block. Saving a JPEG again stays below it.
 _NEW_DETAIL, _BLOCK = 16, 3
+# The least match of outlines, or else of layout, for an edit. Unrelated photos hardly reach them.
+_ALIKE, _ALIKE_IF_RELATED = (0.75, 0.93), (0.5, 0.75)
+
+
+def is_made_from(old: Image.Image, new: Image.Image, *, related: bool) -> bool:
+    """`related` if there is good evidence already, such as the same capture time."""
+    outlines, layout = _ALIKE_IF_RELATED if related else _ALIKE
+    return layout_match(old, new) >= layout or outline_match(old, new) >= outlines
 
 
 def outline_match(old: Image.Image, new: Image.Image) -> float:

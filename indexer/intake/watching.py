@@ -16,7 +16,8 @@ from indexer.intake.adding import Intake, find
 from indexer.library import Library
 from indexer.names import owner_name
 from indexer.reading.discovery import Found
-from indexer.reading.records import Candidate
+from indexer.reading.exclusions import Exclusions
+from indexer.reading.records import Candidate, Inventory
 
 _LEAST_PAUSE_SECONDS = 2.0
 # A large folder is looked at less often, so that looking takes a twentieth of one core.
@@ -28,8 +29,15 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    def __init__(self, library: Library, paths: Sequence[Path], owner: str | None = None) -> None:
-        self._library, self._paths = library, paths
+    def __init__(
+        self,
+        library: Library,
+        paths: Sequence[Path],
+        owner: str | None = None,
+        exclude: Sequence[str] = (),
+    ) -> None:
+        Exclusions(exclude)  # so that a bad pattern is refused before the first look
+        self._library, self._paths, self._exclude = library, paths, exclude
         self._owner = None if owner is None else owner_name(owner)
         self._unseen_owner: str | None = None
         self._seen: set[int] | None = None
@@ -39,7 +47,7 @@ class Watcher:
         """Add what has changed and come to rest. Returns how long to wait before looking again."""
         self._check_owner()
         started = time.monotonic()
-        found = {hash(each): each for each in find(self._library, self._paths)}
+        found = {hash(each): each for each in find(self._library, self._paths, self._exclude)}
         pause = _PAUSE_PER_SECOND_OF_LOOKING * (time.monotonic() - started)
         fresh = {key: each for key, each in found.items() if key not in self._handled}
         ready = {key: each for key, each in fresh.items() if self._at_rest(key, each)}
@@ -65,6 +73,9 @@ class Watcher:
 
     def _at_rest(self, key: int, found: Found) -> bool:
         """Unchanged since the last look. At the first look, a file's age has to do."""
+        # Until then, a file that is being moved would pass for deleted.
+        if isinstance(found, Inventory):
+            return self._seen is None or key in self._seen
         if not isinstance(found, Candidate):
             return True
         if self._seen is None:
@@ -73,8 +84,10 @@ class Watcher:
 
 
 @contextmanager
-def watching(library: Library, paths: Sequence[Path], owner: str | None = None) -> Iterator[None]:
-    watcher, stop = Watcher(library, paths, owner), threading.Event()
+def watching(
+    library: Library, paths: Sequence[Path], owner: str | None = None, exclude: Sequence[str] = ()
+) -> Iterator[None]:
+    watcher, stop = Watcher(library, paths, owner, exclude), threading.Event()
 
     def watch() -> None:
         pause = 0.0

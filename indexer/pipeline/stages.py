@@ -14,6 +14,7 @@ from indexer.pipeline import (
     indexing,
     learning,
     ranking,
+    rereading,
     teaching,
     training,
     vector_filling,
@@ -47,6 +48,10 @@ PLANS = {
     ),
     Stage.REINDEX: Plan(1, lambda claim, of: indexing.run_rebuild(claim, of.catalog, of.index)),
     Stage.EDIT: Plan(1, lambda claim, of: editing.run(claim, of.catalog, of.files, of.index)),
+    Stage.READ: Plan(
+        rereading.PHOTOS_AT_ONCE,
+        lambda claim, of: rereading.run(claim, of.catalog, of.files, of.settings.batch_hours),
+    ),
 }
 
 

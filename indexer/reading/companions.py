@@ -33,7 +33,7 @@ class Companions:
     def leftovers(self, folder: Folder) -> Iterator[Notice | Skipped]:
         """What could not be matched in a folder of an export. To be asked after all claims."""
         unclaimed = [path for path in folder.json_files.values() if path not in self._claimed]
-        yield from map(Skipped, unclaimed)
+        yield from (Skipped(path, "belongs to no photo") for path in unclaimed)
         orphans = [path.name for path in unclaimed if _of_photo(path)]
         if orphans:
             yield Notice(folder.path, f"no photo was found for {_some(orphans)}")

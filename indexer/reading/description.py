@@ -12,8 +12,7 @@ from indexer.names import MAX_NAME_LENGTH
 from indexer.reading import details, exif, gazetteer, iptc, xmp, xmp_details
 from indexer.reading.damage import find_damage
 from indexer.reading.dates import Date, best_date, wall_clock
-from indexer.reading.folders import folded
-from indexer.reading.formats import split_name
+from indexer.reading.formats import folded, split_name
 from indexer.reading.headers import Header
 from indexer.reading.keywords import MAX_KEYWORDS, clean, reconcile, unite, within_limits
 from indexer.reading.named_dates import date_in_name

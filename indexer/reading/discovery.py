@@ -3,18 +3,31 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.names import name_key
 from indexer.reading import formats
 from indexer.reading.companions import Companions, is_export_record
+from indexer.reading.exclusions import Exclusions
 from indexer.reading.folders import Folder, Folders
 from indexer.reading.formats import split_name
-from indexer.reading.records import Announced, Candidate, Listing, Notice, Problem, Skipped, sign
+from indexer.reading.records import (
+    EXCLUDED,
+    Announced,
+    Candidate,
+    Inventory,
+    Listing,
+    Notice,
+    Problem,
+    Skipped,
+    sign,
+)
+from indexer.reading.versions import Versions
 
-Found = Candidate | Announced | Problem | Notice | Skipped
+Found = Candidate | Announced | Problem | Notice | Skipped | Inventory
 
 _MANIFEST_SUFFIXES = {"jsonl", "ndjson", "json", "csv", "tsv", "tab", "txt"}
 _WORKBOOK_SUFFIXES = {"xlsx", "xls", "ods", "numbers"}
@@ -25,55 +38,81 @@ _ADDRESS = re.compile(r"\s*(?:s3|https?)://", re.IGNORECASE)
 def discover(
     paths: Iterable[Path], exclude: Iterable[Path] = ()
 ) -> Iterator[Candidate | Problem | Notice | Skipped]:
-    """Only what lies on this machine."""
+    """Only the files, and only those on this machine."""
     for each in survey(paths, exclude):
         if isinstance(each, Announced):
             yield Problem(each.listing.manifest, f"line {each.listing.line} names no local file")
-        else:
+        elif not isinstance(each, Inventory):
             yield each
 
 
-def survey(paths: Iterable[Path], exclude: Iterable[Path] = ()) -> Iterator[Found]:
-    """What lies in these photos, folders and manifests, apart from the folders to `exclude`."""
+def survey(
+    paths: Iterable[Path], unseen: Iterable[Path] = (), patterns: Sequence[str] = ()
+) -> Iterator[Found]:
+    """What lies in these photos, folders and manifests.
+
+    The `unseen` folders are passed over in silence, and what matches a pattern is skipped.
+    """
     named = dict.fromkeys(map(_absolute, paths))
     roots = dict.fromkeys(path for path in named if os.path.isdir(path))  # noqa: PTH112
-    folders, walked = Folders(exclude), {}
-    for each in folders.walk(roots):
-        if isinstance(each, Problem):
-            yield each
-        else:
+    folders, exclusions, inventory = (
+        Folders(unseen),
+        Exclusions(patterns),
+        Inventory(frozenset(roots)),
+    )
+
+    def is_excluded(path: Path) -> bool:
+        root = path.parent if path in roots else inventory.root_of(path)
+        return exclusions.cover(path, root or path.parent, is_folder=True)
+
+    walked = {}
+    for each in folders.walk(roots, is_excluded):
+        if isinstance(each, Folder):
             walked[each.path] = each
+        else:
+            yield each
 
     companions = Companions(folders, list(walked.values()))
-    search = _Search(folders, companions)
+    search, files = _Search(folders, companions, exclusions), set()
     for folder in walked.values():
-        yield from search.in_folder(folder)
+        for found in search.in_folder(folder, inventory.root_of(folder.path) or folder.path):
+            files.add(found.path)
+            yield found
     for path in named:
         if path not in roots:
             yield from search.named(path, seen_in=walked.get(path.parent))
     for folder in walked.values():
         yield from companions.leftovers(folder)
+    if roots:
+        yield replace(inventory, files=frozenset(files))
 
 
 class _Search:
-    def __init__(self, folders: Folders, companions: Companions) -> None:
-        self._folders, self._companions = folders, companions
-        self._reads_raw = formats.reads_raw()
+    def __init__(self, folders: Folders, companions: Companions, exclusions: Exclusions) -> None:
+        self._folders, self._companions, self._exclusions = folders, companions, exclusions
+        self._versions, self._reads_raw = Versions(folders), formats.reads_raw()
 
-    def in_folder(self, folder: Folder) -> Iterator[Found]:
+    def in_folder(
+        self, folder: Folder, root: Path
+    ) -> Iterator[Candidate | Problem | Notice | Skipped]:
         raw_files = 0
         for name in folder.files:
             suffix = split_name(name)[1]
             if suffix in ("xmp", "json"):
                 continue
             path = folder.path / name
-            if suffix in formats.RAW_SUFFIXES and not self._reads_raw:
+            if self._exclusions.cover(path, root):
+                skipped = Skipped(path, EXCLUDED)
+            elif suffix in formats.RAW_SUFFIXES and not self._reads_raw:
                 raw_files += 1
+                skipped = Skipped(path, formats.RAW_NEEDS_EXTRA)
             elif _may_be_photo(path, suffix):
-                yield self._candidate(folder, path)
+                yield self._candidate(folder, path, root=root)
                 continue
+            else:
+                skipped = _no_photo(path)
             self._companions.claim(folder, name)
-            yield Skipped(path)
+            yield skipped
         if raw_files:
             yield Notice(folder.path, f"skipped {raw_files:,}, since {formats.RAW_NEEDS_EXTRA}")
 
@@ -98,7 +137,9 @@ class _Search:
         elif seen_in and seen_in.spelled(path.name):
             return
         elif suffix in formats.VIDEO_SUFFIXES or suffix in ("aae", "thm"):
-            yield Skipped(path)
+            yield _no_photo(path)
+        elif self._exclusions.cover(path, path.parent):
+            yield Skipped(path, EXCLUDED)
         else:
             yield self._candidate(self._folders[path.parent], path)
 
@@ -122,7 +163,9 @@ class _Search:
             listed[subject] = folder, listing
         for (path, _), (folder, listing) in listed.items():
             if split_name(path.name)[1] in formats.VIDEO_SUFFIXES:
-                yield Skipped(path)
+                yield _no_photo(path)
+            elif self._exclusions.cover(path, manifest.parent):
+                yield Skipped(path, EXCLUDED)
             elif isinstance(found := self._candidate(folder, path, listing), Problem):
                 cause = f"{found.cause} (line {listing.line} of {manifest.name})"
                 yield Problem(path, cause, listing.owner)
@@ -144,7 +187,7 @@ class _Search:
         return folder, folder.path / name
 
     def _candidate(
-        self, folder: Folder, path: Path, listing: Listing | None = None
+        self, folder: Folder, path: Path, listing: Listing | None = None, root: Path | None = None
     ) -> Candidate | Problem:
         try:
             statuses = [path.stat()]
@@ -153,7 +196,9 @@ class _Search:
         if not stat.S_ISREG(statuses[0].st_mode):
             return Problem(path, "not a regular file")
         companions = self._companions.claim(folder, path.name)
-        for companion in companions:
+        leaders = self._versions.leaders_of(folder, path.name)
+        # Whether it is shown itself depends on its leaders.
+        for companion in (*companions, *(each.path for each in leaders)):
             try:
                 statuses.append(companion.stat())
             except OSError:
@@ -161,7 +206,15 @@ class _Search:
         # Tagging tools can keep a file's size and restore its mtime. They cannot restore ctime.
         state = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses]
         modified = max([mtime for _, mtime, _ in state]) / 1e9
-        return Candidate(path, companions, sign(state), modified, listing)
+        mount = self._folders.mount_of(folder.path)
+        return Candidate(
+            path, companions, sign(state), modified, listing, None, root, mount, leaders
+        )
+
+
+def _no_photo(path: Path) -> Skipped:
+    is_video = split_name(path.name)[1] in formats.VIDEO_SUFFIXES
+    return Skipped(path, "a video") if is_video else Skipped(path)
 
 
 def _may_be_photo(path: Path, suffix: str) -> bool:

@@ -2,16 +2,16 @@
 
 import os
 import stat
-import unicodedata
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from indexer.reading.formats import split_name
-from indexer.reading.records import Problem
+from indexer.reading.caches import CACHE_TAG, holds_previews
+from indexer.reading.formats import folded, split_name
+from indexer.reading.records import EXCLUDED, Problem, Skipped
 
 # The thumbnails, waste bins and snapshots of NAS boxes, Windows, macOS and Lightroom.
 _SYSTEM_NAMES = frozenset(
@@ -21,12 +21,6 @@ _SYSTEM_NAMES = frozenset(
         "system volume information",
     }
 )
-_PREVIEW_FOLDERS = (".lrdata", ".photoslibrary/resources", ".photoslibrary/private")
-
-
-def folded(name: str) -> str:
-    """Names that a copy between macOS, Windows and Linux may have made of one another."""
-    return unicodedata.normalize("NFC", name).lower()
 
 
 @dataclass(eq=False)
@@ -82,6 +76,7 @@ class Folders:
     def __init__(self, exclude: Iterable[Path] = ()) -> None:
         self._listed: dict[Path, Folder] = {}
         self._entered: set[object] = set()
+        self._mounts: dict[Path, Path] = {}
         for path in exclude:
             with suppress(OSError):
                 self._entered.add(_identity(path))
@@ -91,17 +86,38 @@ class Folders:
             self._listed[path] = _list(path)
         return self._listed[path]
 
-    def walk(self, roots: Iterable[Path]) -> Iterator[Folder | Problem]:
+    def mount_of(self, path: Path) -> Path:
+        """Where the drive that holds this folder is mounted."""
+        if path not in self._mounts:
+            real = Path(os.path.realpath(path)) if os.path.islink(path) else path  # noqa: PTH114
+            if real != path:
+                self._mounts[path] = self.mount_of(real)
+            elif path == path.parent or os.path.ismount(path):
+                self._mounts[path] = path
+            else:
+                self._mounts[path] = self.mount_of(path.parent)
+        return self._mounts[path]
+
+    def walk(
+        self, roots: Collection[Path], is_excluded: Callable[[Path], bool]
+    ) -> Iterator[Folder | Problem | Skipped]:
         """Each folder once, and by its real name rather than through a link if it has both."""
         waiting = deque(roots)
         while waiting:
             path = waiting.popleft()
+            if path not in roots and holds_previews(path):
+                continue
+            if is_excluded(path):
+                yield Skipped(path, EXCLUDED)
+                continue
             with suppress(OSError):
                 if (identity := _identity(path)) in self._entered:
                     continue
                 self._entered.add(identity)
             if (folder := self[path]).error:
                 yield Problem(path, folder.error)
+                continue
+            if path not in roots and CACHE_TAG in folder.files:
                 continue
             yield folder
             waiting.extendleft(path / name for name in reversed(folder.folders))
@@ -130,7 +146,7 @@ def _list(path: Path) -> Folder:
                     continue
                 if not _is_folder(entry):
                     folder.files.append(entry.name)
-                elif not entry.path.replace(os.sep, "/").endswith(_PREVIEW_FOLDERS):
+                else:
                     into = folder.linked_folders if entry.is_symlink() else folder.folders
                     into.append(entry.name)
     except OSError as error:

@@ -1,6 +1,7 @@
 """What a file is: by its first bytes for certain, and by its name as a first guess."""
 
 import re
+import unicodedata
 from importlib.util import find_spec
 
 RAW_SUFFIXES = frozenset(
@@ -49,6 +50,11 @@ def split_name(name: str) -> tuple[str, str]:
     """A file name's stem, and its suffix in lower case without the dot."""
     stem, _, suffix = name.rpartition(".")
     return (stem, suffix.lower()) if stem else (name, "")
+
+
+def folded(name: str) -> str:
+    """Names that a copy between macOS, Windows and Linux may have made of one another."""
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def reads_raw() -> bool:

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 Precision = Literal["year", "month"]
 
 MAX_TEXT_LENGTH = 2000  # of a title or a caption
+EXCLUDED = "excluded"
 
 
 class UnreadableFile(Exception):
@@ -91,6 +92,13 @@ class Listing:
         )
 
 
+class Leader(NamedTuple):
+    """A file that, by its name, may be shown in place of another."""
+
+    path: Path
+    is_edit: bool  # rather than the same picture in another format
+
+
 @dataclass(frozen=True, slots=True)
 class Candidate:
     """A file that may be a photo."""
@@ -101,6 +109,9 @@ class Candidate:
     modified: float = 0.0  # the newest mtime of the file and its companions
     listing: Listing | None = None
     name: str | None = None  # the one that it came with, if it is stored under another
+    root: Path | None = None  # the added folder that it lies in
+    mount: Path | None = None  # where its drive is mounted
+    leaders: tuple[Leader, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,9 +142,22 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A video or another file that is no photo: counted, not named."""
+    """A video or another file that is no photo: counted, and named on request."""
 
     path: Path
+    reason: str = "not a photo"
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """The folders that were looked through, and the files in them that may be photos."""
+
+    roots: frozenset[Path]
+    files: frozenset[Path] = frozenset()
+
+    def root_of(self, path: Path) -> Path | None:
+        """The outermost one that holds it."""
+        return next((each for each in (*path.parents[::-1], path) if each in self.roots), None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from indexer.reading.folders import Folder, Folders, folded
-from indexer.reading.formats import split_name
+from indexer.reading.folders import Folder, Folders
+from indexer.reading.formats import folded, split_name
 from indexer.reading.services import peek
 
 _SUPPLEMENT = ".supplemental-metadata"
 # Clipping leaves 46 characters before ".json", or a few bytes fewer in other scripts.
 _CLIPPED_BYTES = 43
 _NUMBERED = re.compile(r"(.*)(\(\d+\))", re.DOTALL)
-_EDITED = (
+EDITED = (
     "edited effects smile mix bearbeitet modifié editado editada modificato bewerkt edytowane "
     "redigerad redigert redigeret muokattu upraveno szerkesztve editat изменено змінено 編集済み "
     "수정됨 已修改 已編輯 ha_editado"
@@ -132,8 +132,8 @@ def _unedited(stem: str) -> str | None:
     original, _, mark = stem.rpartition("-")
     mark = mark.replace(" ", "_")
     if _may_be_clipped(stem):
-        return original if any(word.startswith(mark) for word in _EDITED) else None
-    return original if mark in _EDITED else None
+        return original if any(word.startswith(mark) for word in EDITED) else None
+    return original if mark in EDITED else None
 
 
 def _may_be_clipped(stem: str) -> bool:

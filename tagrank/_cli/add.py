@@ -13,15 +13,30 @@ from tagrank._cli.common import finish_with_progress, open_library, progress_bar
 @click.option("--owner", metavar="NAME", help="Whose photos these are, unless a manifest says.")
 @click.option("--reference", is_flag=True, help="Learn from these photos, but never show them.")
 @click.option("--no-wait", is_flag=True, help="Leave the tagging to the workers.")
-def add(paths: tuple[Path, ...], owner: str | None, reference: bool, no_wait: bool) -> None:
+@click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Leave out files and folders that match, such as 'Exports' or '*.png'.",
+)
+@click.option("--list-skipped", is_flag=True, help="Name each skipped file, with the reason.")
+def add(
+    paths: tuple[Path, ...],
+    owner: str | None,
+    reference: bool,
+    no_wait: bool,
+    exclude: tuple[str, ...],
+    list_skipped: bool,
+) -> None:
     """Add photos, folders or manifests, and wait until they are tagged."""
     from indexer.intake.adding import Intake, find
+    from indexer.terminal import one_line
 
     with open_library() as library:
         intake = Intake(library, owner, reference)
         try:
             library.models.choose_encoder()
-            changed = intake.select_changed(find(library, paths))
+            changed = intake.select_changed(find(library, paths, exclude))
             with progress_bar("Reading", len(changed)) as bar:
                 intake.register(changed, bar.update)
             if not no_wait:
@@ -30,9 +45,12 @@ def add(paths: tuple[Path, ...], owner: str | None, reference: bool, no_wait: bo
             click.echo("Stopped. Nothing is lost: the same command goes on from here.", err=True)
             sys.exit(130)
         tally = intake.conclude()
+    for each in sorted(intake.skipped, key=lambda each: each.path) if list_skipped else ():
+        click.echo(one_line(f"{each.path}: {each.reason}"))
+    missing = f"{tally.missing:,} missing, " if tally.missing else ""
     updated = f"{tally.updated:,} updated, " if tally.updated else ""
     click.echo(
-        f"{tally.added:,} added, {updated}{tally.unchanged:,} unchanged, "
+        f"{tally.added:,} added, {updated}{tally.unchanged:,} unchanged, {missing}"
         f"{tally.skipped:,} skipped, {len(tally.failed):,} failed",
         err=True,
     )

@@ -58,7 +58,7 @@ def test_what_the_shell_expands_a_star_to(tmp_path):
     put(tmp_path / "a.jpg.json", '{"photoTakenTime": {}}')
     photo, video = discover(sorted(tmp_path.iterdir()))
     assert [each.name for each in photo.companions] == ["a.xmp", "a.jpg.json"]
-    assert video == Skipped(tmp_path / "b.mp4")
+    assert video == Skipped(tmp_path / "b.mp4", "a video")
 
 
 def test_what_cannot_be_added_is_named(tmp_path):

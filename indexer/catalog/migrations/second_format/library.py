@@ -1,9 +1,18 @@
 """Photos and their files."""
 
+import os
+import re
+from collections import defaultdict
 from datetime import datetime
 
 import sqlalchemy as sa
 from alembic import op
+
+# The highest folder that someone is likely to have added, on the way to a file.
+_TOP = re.compile(
+    rb"(/(home|Users|(run/)?media)/[^/]+|/(mnt|Volumes|srv|tmp|var)|\w:(\\Users\\[^\\]+)?|\\|)"
+    rb"([/\\][^/\\]+(?=[/\\]))?"
+)
 
 
 def upgrade() -> None:
@@ -20,6 +29,33 @@ def upgrade() -> None:
     op.create_index("sources_by_alternate", "sources", ["alternate"])
     _date_batches()
     _admit_items()
+    _guess_roots()
+    _owe_reading()
+
+
+def _guess_roots() -> None:
+    """Format 0001 did not note which folders were added. The next scan of one corrects this."""
+    connection, folders = op.get_bind(), defaultdict(list)
+    unlisted = sa.text("""
+        SELECT owner, location, path FROM sources
+        WHERE photo_id NOT IN (SELECT photo_id FROM sources WHERE manifest IS NOT NULL)
+    """)
+    for owner, location, stored in connection.execute(unlisted):
+        if os.path.isabs(path := bytes(stored)) and (top := _TOP.match(path)):  # noqa: PTH117
+            folders[owner, top[0]].append((location, os.path.dirname(path)))  # noqa: PTH120
+    one = sa.text("UPDATE sources SET root = :root WHERE owner = :owner AND location = :location")
+    for (owner, _), files in folders.items():
+        root = os.path.commonpath([folder for _, folder in files])
+        connection.execute(one, [{"root": root, "owner": owner, "location": at} for at, _ in files])
+
+
+def _owe_reading() -> None:
+    op.execute("""
+        INSERT INTO jobs
+            (stage, subject, owner, batch_id, position, urgency, revision, attempts, not_before)
+        SELECT 'read', CAST(id AS TEXT), owner, batch_id, id, 2, 0, 0, 0 FROM photos
+        WHERE standing <> 'reference'
+    """)
 
 
 def _admit_items() -> None:
