@@ -1,7 +1,9 @@
 """Keeps a library's search engine in line with its catalog."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from typing import TypeVar
 
 from indexer.catalog import Connection, details, facts, jobs, photos, rankings, statements, words
 from indexer.catalog.database import Catalog
@@ -12,6 +14,8 @@ from indexer.pipeline.waking import Workers
 from indexer.search.facts import all_terms, facts_of
 from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
 from indexer.search.stand_in import StandIn
+
+Answer = TypeVar("Answer")
 
 PHOTOS_AT_ONCE = 1000
 _REBUILT_ON_THE_SPOT = 2000
@@ -52,16 +56,19 @@ class SearchIndex:
         with self._catalog.writing() as connection:
             facts.put(connection, "index", self._place)
 
-    def mend(self) -> SearchEngine:
-        """Rebuild a missing index for a search. That of a large library is left to its workers."""
+    def mend(self, question: Callable[[SearchEngine], Answer]) -> Answer:
+        """Answer although the index is missing. A large library's is rebuilt by its workers."""
         with self._catalog.reading() as connection:
             large = photos.are_more_than(connection, _REBUILT_ON_THE_SPOT)
         if not (large and self._workers.exist()):
             self.rebuild()
-            return self._engine
+            return question(self._engine)
         with self._catalog.writing([]) as connection:
             jobs.owe(connection, Stage.REINDEX, [Owed()], Urgency.WAITED_FOR)
         self._workers.wake()
+        with suppress(IndexMissing):
+            self.require()
+            return question(self._engine.released())
         raise Unavailable("The search index is being rebuilt. Try again in a while.")
 
     def fill(self, stand_in: StandIn) -> SearchEngine:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TypeVar
 
 from indexer.access.likeness import Likeness
 from indexer.access.spelling import Speller
@@ -12,8 +11,7 @@ from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.query.tree import Query
 from indexer.search.interface import IndexMissing, SearchEngine, SearchRequest
-
-Answer = TypeVar("Answer")
+from indexer.search_index import Answer
 
 
 class Lookups(Viewing):
@@ -33,7 +31,9 @@ class Lookups(Viewing):
             index.require()
             return question(library.engine)
         except IndexMissing:
-            return question(index.mend() if library.is_writable() else index.fill(library.stand_in))
+            if library.is_writable():
+                return index.mend(question)
+            return question(index.fill(library.stand_in))
 
     def tag_keys(self, names: Collection[str]) -> Mapping[str, Sequence[str]]:
         if new := set(names) - self._keys.keys():

@@ -125,6 +125,12 @@ class SearchEngine(Protocol):
         that overlap, or follow an interrupted one, fill the same new index.
         """
 
+    def released(self) -> "SearchEngine":
+        """To read the index that the first release built, if that is the one in place.
+
+        It finds a viewer's own photos by their tags, as they were before the upgrade.
+        """
+
     def ready(self) -> bool:
         """False if the index is missing, lost or of another format, and so needs a rebuild."""
 

@@ -11,7 +11,7 @@ from indexer.query.tree import Query, wanted_tags
 from indexer.search import ordering
 from indexer.search.elastic import bulk, counting, sorting
 from indexer.search.elastic.indexes import Indexes, filling
-from indexer.search.elastic.matching import visible
+from indexer.search.elastic.matching import owned, visible
 from indexer.search.elastic.server import Json, Server
 from indexer.search.interface import (
     Change,
@@ -48,32 +48,33 @@ class ElasticEngine:
         found: list[tuple[int, Hit]] = []
         while True:
             size = min(WINDOW, request.limit + 1 - len(found))
-            answer = self._ask(sorting.search_body(request, after, size))["hits"]
+            answer = self._ask(sorting.search_body(request, after, size), request.viewer)["hits"]
             found += [sorting.read_hit(request, hit) for hit in answer["hits"]]
             if len(answer["hits"]) < size or len(found) > request.limit:
                 return ordering.make_page(request, found, answer["total"]["value"])
             after = ordering.Position(found[-1][0], found[-1][1].id)
 
     def facets(self, request: SearchRequest, limit: int = 20) -> Facets:
-        answer = self._ask(counting.facets_body(request, limit))
+        answer = self._ask(counting.facets_body(request, limit), request.viewer)
         asked = set(wanted_tags(request.query))
         related = [tag for tag in counting.read_tags(answer) if tag.key not in asked]
         return Facets(related[:limit], counting.read_years(answer))
 
     def counts(self, request: SearchRequest, queries: Sequence[Query]) -> list[int]:
         answers = (
-            self._ask(counting.counts_body(request, some)) for some in chunked(queries, _COUNTED)
+            self._ask(counting.counts_body(request, some), request.viewer)
+            for some in chunked(queries, _COUNTED)
         )
         return [count for answer in answers for count in counting.read_counts(answer)]
 
     def tag_counts(self, viewer: str | None, prefix: str = "", limit: int = 20) -> list[TagCount]:
-        answer = self._ask(counting.tag_counts_body(viewer, prefix, limit))
+        answer = self._ask(counting.tag_counts_body(viewer, prefix, limit), viewer)
         return counting.read_tags(answer)[:limit]
 
     def versions(self) -> Iterator[tuple[int, int]]:
         query = visible(None)
         body = {"query": query, "sort": ["id"], "size": WINDOW, "version": True, "_source": False}
-        while hits := self._ask(body)["hits"]["hits"]:
+        while hits := self._ask(body, None)["hits"]["hits"]:
             yield from ((hit["sort"][0], hit["_version"]) for hit in hits)
             body["search_after"] = hits[-1]["sort"]
 
@@ -101,6 +102,13 @@ class ElasticEngine:
             if self.indexes.behind(self.indexes.live) != new:
                 raise
 
+    def released(self) -> "ElasticEngine":
+        if not self.indexes.behind(self.indexes.released):
+            raise IndexMissing
+        if not self.indexes.has_script():
+            self.indexes.store_scripts()
+        return _Released(self)
+
     def ready(self) -> bool:
         return self.indexes.ready()
 
@@ -110,8 +118,11 @@ class ElasticEngine:
     def drop(self) -> None:
         self.indexes.delete_all()
 
-    def _ask(self, body: Json) -> Any:
-        path = f"/{self.indexes.live}/_search?allow_partial_search_results=false"
+    def _ask(self, body: Json, viewer: str | None) -> Any:
+        return self._search(self.indexes.live, body)
+
+    def _search(self, alias: str, body: Json) -> Any:
+        path = f"/{alias}/_search?allow_partial_search_results=false"
         try:
             return self.server.call("POST", path, body)
         except SearchUnavailable as error:
@@ -119,3 +130,14 @@ class ElasticEngine:
                 raise
             # The server did answer, and a swap may have deleted the old index under this search.
             return self.server.call("POST", path, body)
+
+
+class _Released(ElasticEngine):
+    """That index cannot tell private words from common ones, so it shows nobody else's photos."""
+
+    def __init__(self, engine: ElasticEngine) -> None:
+        self.server, self.indexes = engine.server, engine.indexes
+
+    def _ask(self, body: Json, viewer: str | None) -> Any:
+        own = {"bool": {"must": body["query"], "filter": owned(viewer)}}
+        return self._search(self.indexes.released, body | {"query": own})

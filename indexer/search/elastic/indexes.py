@@ -1,9 +1,9 @@
 """The indexes of one library on the server, and the aliases that give them their roles.
 
 NAME                   the index in use, for other people's queries
-NAME.v1                the same, unless it is of another format
-NAME.v1.next           the index that is being rebuilt, which receives every write too
-NAME.v1.HEX.filling    the same, for the rebuilds that are filling this very index
+NAME.v3                the same, unless it is of another format
+NAME.v3.next           the index that is being rebuilt, which receives every write too
+NAME.v3.HEX.filling    the same, for the rebuilds that are filling this very index
 NAME.library.ID        every index of the library with this id, which tells whose NAME is
 """
 
@@ -41,6 +41,7 @@ class Indexes:
         self.server = server
         self.name = name
         self.live = f"{name}.v{FORMAT}"
+        self.released = f"{name}.v1"
         self.next = f"{self.live}.next"
         self._marks = [f"{name}.library.{library}"] if library else []
 
@@ -54,8 +55,9 @@ class Indexes:
             self._require_placed(index)
 
     def ready(self) -> bool:
-        if not self.behind(self.live):
-            return False
+        return bool(self.behind(self.live)) and self.has_script()
+
+    def has_script(self) -> bool:
         return self.server.call("GET", f"/_scripts/{ORDER_SCRIPT}")["found"]
 
     def start_next(self) -> str:
@@ -64,13 +66,16 @@ class Indexes:
         from indexer.search.elastic.mapping import MAPPING
 
         self._ours(needed=[self.name])
+        self.store_scripts()
+        index = self.behind(self.next) or self._create(MAPPING)
+        self._require_placed(index)
+        return index
+
+    def store_scripts(self) -> None:
         for script, file in _SCRIPTS.items():
             source = files(__package__).joinpath(file).read_text("utf-8")
             body = {"script": {"lang": "painless", "source": source}}
             self.server.call("PUT", f"/_scripts/{script}", body, WRITE_SECONDS)
-        index = self.behind(self.next) or self._create(MAPPING)
-        self._require_placed(index)
-        return index
 
     def _create(self, mapping: Json) -> str:
         index = f"{self.live}.{secrets.token_hex(4)}"

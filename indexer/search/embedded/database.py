@@ -89,13 +89,15 @@ def create(path: Path) -> None:
 
 
 @contextmanager
-def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
+def transaction(
+    path: Path, *, writing: bool = False, format: int = FORMAT
+) -> Iterator[sqlite3.Connection]:
     """A connection for one use, which suits threads, forks and a file that has been replaced."""
     try:
         with closing(_connect(path, writing)) as db:
             # A transaction that has already read fails, and does not wait, if it cannot write.
             db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+            if db.execute("PRAGMA user_version").fetchone() != (format,):
                 raise IndexMissing
             yield db
             db.commit()
@@ -103,6 +105,13 @@ def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connec
         if getattr(error, "sqlite_errorcode", None) in _DAMAGED or not path.exists():
             raise IndexMissing from error
         raise
+
+
+def empty_log(path: Path) -> None:
+    """The log holds earlier states of the file. A search under way may keep it for now."""
+    with closing(_connect(path, writing=True)) as db:
+        db.execute("PRAGMA busy_timeout = 1000")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 class Anchor:

@@ -17,7 +17,7 @@ from more_itertools import chunked
 from indexer import admission
 from indexer.errors import Busy
 from indexer.query.tree import Query
-from indexer.search.embedded import database, writing
+from indexer.search.embedded import database, forgetting, released, writing
 from indexer.search.embedded.searching import Searcher
 from indexer.search.embedded.snapshot import Snapshot
 from indexer.search.interface import (
@@ -25,6 +25,7 @@ from indexer.search.interface import (
     Facets,
     IndexMissing,
     Page,
+    Removal,
     SearchRequest,
     SearchUnavailable,
     TagCount,
@@ -36,6 +37,8 @@ _Answer = TypeVar("_Answer")
 
 
 class EmbeddedEngine:
+    _format, _snapshot_type = database.FORMAT, Snapshot
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._snapshots: dict[Path, Snapshot] = {}
@@ -82,6 +85,9 @@ class EmbeddedEngine:
                 (self.folder / "next").replace(self.folder / "live")
                 self._delete_indexes(keep=new)
 
+    def released(self) -> "EmbeddedEngine":
+        return _Released(self.folder)
+
     def ready(self) -> bool:
         with _plain_errors():
             return self._usable("live")
@@ -110,14 +116,14 @@ class EmbeddedEngine:
     def _ask_file(
         self, path: Path, viewer: str | None, question: Callable[[Searcher], _Answer]
     ) -> _Answer:
-        with database.transaction(path) as db:
+        with database.transaction(path, format=self._format) as db:
             if admission.arrival() is not None and not (self._anchor and self._anchor.path == path):
                 self._anchor = database.Anchor(path)
             segments = db.execute("SELECT id, alive FROM segments ORDER BY id").fetchall()
             sizes = {segment: len(alive) for segment, alive in segments}
             snapshot = self._snapshots.get(path)
             if snapshot is None or snapshot.sizes != sizes:
-                snapshot = Snapshot(db, sizes, snapshot)
+                snapshot = self._snapshot_type(db, sizes, snapshot)
                 self._snapshots = {path: snapshot}
             alive = np.frombuffer(b"".join(alive for _, alive in segments), bool)
             return question(Searcher(db, snapshot, alive, viewer))
@@ -171,9 +177,17 @@ class EmbeddedEngine:
                 yield
 
 
+class _Released(EmbeddedEngine):
+    _format, _snapshot_type = released.FORMAT, released.ReleasedSnapshot
+
+
 def _apply(path: Path, changes: list[Change]) -> None:
     with database.transaction(path, writing=True) as db:
         writing.apply(db, changes)
+        removing = any(isinstance(change, Removal) for change in changes)
+        forgotten = removing and forgetting.forget_departed(db)
+    if forgotten:
+        database.empty_log(path)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from indexer.query import tree
 from indexer.search import ordering
-from indexer.search.embedded.database import digest, term, word_term
+from indexer.search.embedded.database import term, word_term
 from indexer.search.embedded.snapshot import Integers, Mask, Snapshot
 from indexer.search.folding import fold, fold_whole
 from indexer.search.interface import Facets, Page, SearchRequest, TagCount, YearCount
@@ -167,7 +167,7 @@ class Searcher:
     def _having(self, word: str) -> Mask:
         if word not in self._known_words:
             mask = self._known_words[word] = np.zeros_like(self.alive)
-            for (id,) in self.db.execute("SELECT id FROM words WHERE digest = ?", [digest(word)]):
+            for id in self.snapshot.word_ids(self.db, word):
                 mask[self.snapshot.postings(self.db, [word_term(id, private=False)])[0]] = True
                 private = self.snapshot.postings(self.db, [word_term(id, private=True)])[0]
                 mask[private[self.own[private]]] = True

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.search.embedded.database import PHOTO, POSTING, SHOWN, posting_id
+from indexer.search.embedded.database import PHOTO, POSTING, SHOWN, digest, posting_id
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
@@ -19,13 +19,15 @@ _Blobs = dict[int, bytes]
 class Snapshot:
     """The photos of some segments, laid end to end. A photo's place in that line is its slot."""
 
+    layout = PHOTO
+
     def __init__(self, db: Connection, sizes: dict[int, int], older: "Snapshot | None") -> None:
         self.sizes = sizes
         self._starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
         self._photos: _Blobs = _read(db, "photos", sizes, older._photos if older else {})
         self._shown: _Blobs = older._shown if older else {}
         self._all_shown: tuple[Integers, Integers] | None = None
-        self._photo_array = np.frombuffer(b"".join(self._photos.values()), PHOTO)
+        self._photo_array = np.frombuffer(b"".join(self._photos.values()), self.layout)
         self._columns: dict[str, NDArray[Any]] = {}
 
     def column(self, name: str) -> NDArray[Any]:
@@ -46,6 +48,9 @@ class Snapshot:
             np.array([len(data) // POSTING.itemsize for _, data in lists], np.intp),
         )
         return starts + postings["row"], postings
+
+    def word_ids(self, db: Connection, word: str) -> list[int]:
+        return [id for (id,) in db.execute("SELECT id FROM words WHERE digest = ?", [digest(word)])]
 
     def count_tags(self, db: Connection, chosen: Mask, own: Mask) -> Integers:
         """For each tag id, how many of the chosen photos are confident of it.

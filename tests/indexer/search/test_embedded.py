@@ -3,12 +3,15 @@
 import itertools
 import multiprocessing
 import random
+import re
 import time
 
 import pytest
 
+from indexer import admission
+from indexer.query.tree import Written
 from indexer.search import open_engine
-from indexer.search.interface import IndexMissing, SearchUnavailable
+from indexer.search.interface import IndexMissing, Removal, SearchUnavailable
 from tests.indexer.search.documents import found, photo
 
 # Forked processes start at once, and the engine has to work after a fork.
@@ -135,3 +138,22 @@ def test_rewritten_photos_give_their_space_back(engine):
     for version in range(3, 9):
         engine.write(photos(version, range(2100)))
     assert size() < 3 * once
+
+
+def test_nothing_of_an_owner_stays_in_the_files_once_their_photos_are_gone(engine, tmp_path):
+    def stored():
+        return b"".join(path.read_bytes() for path in tmp_path.rglob("*.sqlite*"))
+
+    hers = {"owner": "zorvina", "terms": frozenset(["quillmere"])}
+    engine.write([photo(50, "dog", "oskelund", **hers), photo(51, terms=frozenset(["harbour"]))])
+    engine.write([photo(50, "dog", "drossmoor", version=2, **hers)])
+    with admission.request():  # As in a server, which keeps the log open.
+        assert found(engine, Written(("quillmere",))) == [50]
+    assert b"zorvina" in stored()
+
+    engine.write([Removal(50, 3)])
+    assert not re.search(b"zorvina|oskelund|drossmoor|quillmere", stored())
+    engine.write([photo(52, "cat", owner="bob", terms=frozenset(["tram"]))])
+    assert found(engine, "cat") == found(engine, Written(("tram",))) == [52]
+    assert found(engine, Written(("harbour",))) == [51]
+    assert found(engine, "dog") == list(IDS)
