@@ -3,13 +3,21 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from indexer.catalog import edits, rankings, reconciling, scheduling
+from indexer.catalog import edits, rankings, reconciling, scheduling, verdicts
 from indexer.catalog.conditions import LISTED
 from indexer.catalog.jobs import Urgency
-from indexer.catalog.sql import conflicting_insert, upsert
-from indexer.catalog.tables import listed_synonyms, listed_words, photos, word_choices, words
+from indexer.catalog.sql import as_dict, conflicting_insert, select_among, upsert
+from indexer.catalog.tables import (
+    listed_synonyms,
+    listed_words,
+    photos,
+    statements,
+    word_choices,
+    words,
+)
+from indexer.catalog.verdicts import Verdict
 from indexer.reading.records import Keyword
 from tagger.words.normal_forms import normal_form, unaccented
 from tagger.words.vocabulary import built_in_keys, twins
@@ -24,23 +32,25 @@ class ListSize(NamedTuple):
 
 
 def choose(connection: Connection, owner: str, kind: Kind, key: str = "", name: str = "") -> None:
-    withdraw(connection, owner, kind, key)
+    _delete(connection, owner, word_choices.c.kind == kind, word_choices.c.key.in_(twins(key)))
     upsert(connection, word_choices, [_choice(owner, kind, key, name, listed=False)])
 
 
 def withdraw(connection: Connection, owner: str, kind: Kind, key: str = "") -> bool:
     """Whether there was such a choice, for the word or a twin of it."""
-    theirs = word_choices.delete().filter_by(owner=owner, kind=kind)
-    return connection.execute(theirs.where(word_choices.c.key.in_(twins(key)))).rowcount > 0
+    keys = _delete(
+        connection, owner, word_choices.c.kind == kind, word_choices.c.key.in_(twins(key))
+    )
+    if kind == "called":
+        _keep_rejections(connection, owner, keys)
+    return bool(keys)
 
 
-def replace_list(
-    connection: Connection, owner: str, entries: Mapping[Keyword, Sequence[str]]
-) -> None:
+def set_list(connection: Connection, owner: str, entries: Mapping[Keyword, Sequence[str]]) -> None:
     """`entries` has each keyword's synonyms. A name that the owner chose prevails over theirs."""
     for table in (listed_words, listed_synonyms):
         connection.execute(table.delete().filter_by(owner=owner))
-    connection.execute(word_choices.delete().filter_by(owner=owner, listed=True))
+    former = _delete(connection, owner, word_choices.c.listed)
     keywords = [
         {"key": normal_form(each.name), "name": each.name, "parents": "\t".join(each.parents)}
         for each in entries
@@ -51,7 +61,8 @@ def replace_list(
         for synonym in entries[each]
     ]
     chosen = select(*word_choices.c["key", "name"]).filter_by(owner=owner, kind="called")
-    ties = _ties(entries, connection.execute(chosen).tuples().all())
+    ties = _ties(entries, as_dict(connection.execute(chosen)).items())
+    _keep_rejections(connection, owner, former - ties.keys())
     named = [_choice(owner, "called", key, name, listed=True) for key, name in ties.items()]
     for table, rows in (listed_words, keywords), (listed_synonyms, synonyms), (word_choices, named):
         if rows:
@@ -68,10 +79,10 @@ def list_size(connection: Connection, owner: str) -> ListSize:
     return ListSize._make(connection.execute(counts.where(listed_words.c.owner == owner)).one())
 
 
-def record(connection: Connection, editor: str | None, owner: str) -> int:
+def record(connection: Connection, owner: str) -> int:
     """The edit that takes a choice to each of the owner's photos."""
     theirs = select(photos.c.id).where(photos.c.owner == owner, LISTED)
-    return edits.record(connection, editor, edits.Action(kind="choose", keys=[]), theirs)
+    return edits.record(connection, owner, edits.Action(kind="choose", keys=[]), theirs)
 
 
 def apply(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
@@ -80,6 +91,18 @@ def apply(connection: Connection, ids: Collection[int], urgency: Urgency) -> Non
     lists = rankings.load(connection, ids)
     rankings.store(connection, {id: rankings.pack(each) for id, each in lists.items()}, urgency)
     scheduling.owe_ranking(connection, ids, urgency)
+
+
+def _delete(connection: Connection, owner: str, *which: ColumnElement[bool]) -> set[str]:
+    theirs = word_choices.delete().filter_by(owner=owner).where(*which)
+    return set(connection.scalars(theirs.returning(word_choices.c.key)))
+
+
+def _keep_rejections(connection: Connection, owner: str, keys: Collection[str]) -> None:
+    """A word that was rejected under the owner's name for it must not return without that name."""
+    query = select(*statements.c["photo_id", "key", "name"]).filter_by(owner=owner, present=False)
+    rows = select_among(connection, query, statements.c.key, keys)
+    verdicts.write(connection, {(id, key): Verdict(name, "removed") for id, key, name in rows})
 
 
 def _ties(

@@ -16,6 +16,7 @@ _MODULES = {
     "add": "add",
     "search": "search",
     "export": "export",
+    "words": "words",
     "status": "upkeep",
     "evaluate": "evaluate",
     "user": "accounts",

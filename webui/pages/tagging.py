@@ -4,6 +4,7 @@ from flask import Blueprint, render_template, request
 
 from indexer.access.uploading import MAX_UPLOAD_BYTES
 from indexer.errors import Unavailable
+from webui.api.words import own_words
 from webui.context import reviewer, searcher
 from webui.parsing import TagName, arguments
 
@@ -22,6 +23,8 @@ def vocabulary() -> str:
         "tags.html",
         vocabulary=reviewer().vocabulary(50),
         leading=leading,
+        own=own_words().show(),
+        called=request.args.get("call", ""),
         renamed=request.args.get("rename", ""),
     )
 
