@@ -120,8 +120,8 @@ class Library:
             Editor(self._library, None).tag(ids, add=added, remove=removed)
         finish_work(self._library, least=Urgency.WAITED_FOR)
 
-    def export(self) -> Iterator[dict[str, Any]]:
-        """The lines of `tagrank export`."""
+    def export(self, query: str | None = None) -> Iterator[dict[str, Any]]:
+        """The lines of `tagrank export`, for every photo or for those that `query` finds."""
         from indexer.operations.exporting import export
 
-        return (photo.row() for photo in export(self._library))
+        return (row for photo in export(self._library, query=query) for row in photo.rows())

@@ -38,6 +38,18 @@ class Tree:
         """Where the photo has this word itself, and not only a child of it."""
         return [each for each in self.keywords if normal_form(each.name) == key]
 
+    def unplaced(self) -> set[str]:
+        """The words that were added in Tagrank before any place was known for them."""
+        added = {key for key, v in self.given.items() if v.verdict == "added" and not v.parents}
+        return added - {normal_form(each.name) for each in self.in_files} if added else added
+
+    def dropped(self) -> list[str]:
+        """Except those that are a parent again."""
+        dropped = [
+            (key, each.name) for key, each in self.given.items() if each.verdict == "dropped"
+        ]
+        return [name for key, name in dropped if not self.has_children(key)]
+
     def has_children(self, key: str) -> bool:
         return any(key in map(normal_form, each.parents) for each in self.keywords)
 

@@ -1,47 +1,56 @@
 """Everything that is known of each photo, to take elsewhere."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from more_itertools import chunked
 
 from indexer.access.browsing import Browser
 from indexer.access.records import TaggedPhoto
-from indexer.catalog import owners, photos, sources, verdicts
+from indexer.access.searching import Searcher
+from indexer.catalog import details, owners, photos, trees
+from indexer.catalog.details import PhotoDetails
+from indexer.catalog.failures import printable
+from indexer.catalog.trees import Tree
 from indexer.library import Library
 from indexer.reading.records import Keyword
 from tagger.words.normal_forms import normal_form
-from tagger.words.restraint import FILLER
-from tagger.words.vocabulary import twins
 
 _PHOTOS_AT_ONCE = 500
+# A word that was added without a place is looked for on more photos than an edit has time for.
+_WITNESSES = 500
 
 
 @dataclass(frozen=True)
 class Exported:
     tagged: TaggedPhoto
-    path: Path
-    # The keywords of its files, which know their parents.
+    # The file that is shown, then its RAW file or original.
+    files: Sequence[Path]
+    details: PhotoDetails
     keywords: Sequence[Keyword]
     dropped: Sequence[str]
 
-    def row(self, *, possible: bool = True) -> dict[str, Any]:
+    def row(self, *, suggestions: bool = True, possible: bool = True) -> dict[str, Any]:
         """A line of `tagrank export`, which is also a line of a manifest."""
         photo = self.tagged.photo
-        parents = {normal_form(each.name): each.parents for each in self.keywords if each.parents}
+        parents = {normal_form(k.name): k.parents for k in reversed(self.keywords) if k.parents}
         tags = []
         for tag in self.tagged.tags:
             line = {"name": tag.name, "confidence": tag.confidence, "source": tag.source}
             if tag.source == "owner" and (found := parents.get(normal_form(tag.name))):
                 line["parents"] = list(found)
-            if possible or tag.confident:
+            if tag.source == "owner" or (suggestions and (possible or tag.confident)):
                 tags.append(line)
         return {
             "id": photo.id,
-            "path": str(self.path),
+            "path": str(self.files[0]),
             "name": photo.name,
+            "alternate_of": None,
             "owner": photo.owner,
             "taken": photo.taken.isoformat() if photo.taken else None,
+            "title": next(iter(self.details.titles), None),
             "width": photo.width,
             "height": photo.height,
             "batch": photo.batch,
@@ -52,56 +61,75 @@ class Exported:
             "dropped": list(self.dropped),
         }
 
-    def typed(self) -> list[Keyword]:
-        """The owner's tags. One that is only there as a parent is left to its children."""
-        names = {
-            normal_form(tag.name): tag.name for tag in self.tagged.tags if tag.source == "owner"
-        }
-        kept = [each for each in self.keywords if normal_form(each.name) in names]
-        covered = {normal_form(name) for each in kept for name in (each.name, *each.parents)}
-        from_files = [Keyword(names[normal_form(each.name)], each.parents) for each in kept]
-        others = [Keyword(name) for key, name in names.items() if key not in covered]
-        return list(dict.fromkeys([*from_files, *others]))
-
-    def inferred(self) -> list[str]:
-        """Those that are worth writing into a file."""
-        names = [tag.name for tag in self.tagged.tags if tag.confident and tag.source != "owner"]
-        return [name for name in names if twins(normal_form(name))[0] not in FILLER]
+    def rows(self, *, suggestions: bool = True, possible: bool = True) -> list[dict[str, Any]]:
+        """One for each of its files."""
+        row = self.row(suggestions=suggestions, possible=possible)
+        others = ({"path": str(path), "name": printable(path.name)} for path in self.files[1:])
+        return [row, *(row | other | {"alternate_of": row["path"]} for other in others)]
 
 
-def export(library: Library, owner: str | None = None) -> Iterator[Exported]:
-    """The listed photos by rising id, read in short transactions."""
-    browser, last = Browser(library, None), 0
-    if owner is not None:
+def export(
+    library: Library, owner: str | None = None, query: str | None = None
+) -> Iterator[Exported]:
+    """The listed photos, or a query's confident matches, by rising id."""
+    exporter = Exporter(library, owner)
+    for ids in exporter.choose(query):
+        yield from exporter.load(ids)
+
+
+class Exporter:
+    """Reads in short transactions."""
+
+    def __init__(self, library: Library, owner: str | None) -> None:
+        self.library = library
         with library.catalog.reading() as connection:
-            owner = owners.spelling(connection, owner)
-    while True:
-        with library.catalog.reading() as connection:
-            rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE, owner)
-            ids = [row.id for row in rows]
-            keywords = sources.load_keywords(connection, ids)
-            given = verdicts.by_photo(connection, ids)
-            tagged = browser.tagged(connection, rows)
-        if not rows:
+            self.owner = None if owner is None else owners.spelling(connection, owner)
+        self._places: dict[tuple[str, str], Keyword | None] = {}
+
+    def choose(self, query: str | None) -> Iterator[Sequence[int]]:
+        if query is not None:
+            pages = Searcher(self.library, None).search_all(query, sort="date")
+            found = (hit.photo for results in pages for hit in results.hits)
+            ids = sorted({each.id for each in found if self.owner in (None, each.owner)})
+            yield from chunked(ids, _PHOTOS_AT_ONCE)
             return
-        for row, each in zip(rows, tagged, strict=True):
-            dropped = [said.name for said in given[row.id].values() if said.verdict == "dropped"]
-            path = library.files.find_original(row) or each.photo.path
-            yield Exported(each, path, keywords[row.id], dropped)
-        last = ids[-1]
+        last = 0
+        while True:
+            with self.library.catalog.reading() as connection:
+                rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE, self.owner)
+            if not rows:
+                return
+            yield [row.id for row in rows]
+            last = rows[-1].id
 
+    def load(self, ids: Sequence[int]) -> list[Exported]:
+        files = self.library.files
+        with self.library.catalog.reading() as connection:
+            rows = sorted(photos.load(connection, ids).values())
+            said, facts = trees.load(connection, ids), details.load(connection, ids)
+            tagged = Browser(self.library, None).tagged(connection, rows)
+        self._find_places({row.id: row.owner for row in rows}, said)
+        return [
+            Exported(
+                each,
+                [
+                    files.find_original(row) or each.photo.path,
+                    *filter(files.has, facts[row.id].alternates),
+                ],
+                facts[row.id],
+                self._keywords(row.owner, said[row.id]),
+                said[row.id].dropped(),
+            )
+            for row, each in zip(rows, tagged, strict=True)
+        ]
 
-class SidecarTags(NamedTuple):
-    typed: list[Keyword]
-    inferred: list[str]
-    removed: Sequence[str]
-    dropped: Sequence[str]
+    def _find_places(self, owners: Mapping[int, str], said: Mapping[int, Tree]) -> None:
+        wanted = {(owners[id], key) for id in owners for key in said[id].unplaced()}
+        for owner, key in wanted - self._places.keys():
+            with self.library.catalog.reading() as connection:
+                known = trees.known_places(connection, owner, [key], _WITNESSES)
+            self._places[owner, key] = known.get(key)
 
-
-def by_file(exported: Iterable[Exported]) -> dict[Path, dict[str, SidecarTags]]:
-    """Each file's tags, by owner."""
-    files: dict[Path, dict[str, SidecarTags]] = {}
-    for photo in exported:
-        tags = SidecarTags(photo.typed(), photo.inferred(), photo.tagged.removed, photo.dropped)
-        files.setdefault(photo.path, {})[photo.tagged.photo.owner] = tags
-    return files
+    def _keywords(self, owner: str, tree: Tree) -> list[Keyword]:
+        places = {key: self._places[owner, key] for key in tree.unplaced()}
+        return [places.get(normal_form(each.name)) or each for each in tree.keywords]

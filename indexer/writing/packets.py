@@ -1,12 +1,14 @@
 """Changes the keyword lists of an XMP packet, and nothing else in it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import NamedTuple
 
 from lxml import etree
 
 from indexer.reading import xmp
-from indexer.reading.keywords import MACHINE_ROOT, Levels, clean, reconcile, split_paths, unite
-from indexer.reading.records import Keyword
+from indexer.reading.imprints import Imprint, Lists
+from indexer.reading.keywords import MACHINE_ROOT, Levels, clean, is_internal, unite
+from indexer.reading.records import Keyword, sign
 from indexer.reading.xmp import HIERARCHIES, NAMESPACES, qualified
 from tagger.words.normal_forms import normal_form
 
@@ -22,69 +24,93 @@ EMPTY_PACKET = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 _ALWAYS_WRITTEN = ("lr:hierarchicalSubject", "digiKam:TagsList")
 
 
-def with_tags(
-    packet: bytes,
-    typed: Sequence[Keyword],
-    machine: Sequence[str],
-    removed: Sequence[str],
-    dropped: Sequence[str],
-) -> bytes | None:
-    """The new packet, or None if it already says all this. Raises ValueError if it is no XMP."""
-    # Padding is harmless to drop, but in UTF-16 those bytes are halves of characters.
-    root = xmp.parse(packet if b"\0" in packet[:8] else packet.strip(b"\0 \t\r\n"))
-    before = etree.tostring(root)
-    flat, hierarchy, present = _read(root)
+class Tags(NamedTuple):
+    """What a sidecar is to say."""
 
-    typed_keys = _keys(name for each in typed for name in (each.name, *each.parents))
-    gone = _keys([*removed, *dropped]) - typed_keys
-    owned = unite(each for each in (*present, *typed) if normal_form(each.name) not in gone)
-    parents = _keys(parent for each in owned for parent in each.parents)
-    owned_keys = parents | _keys(each.name for each in owned)
-    # A plain name that only repeats a parent would become a second keyword at the top.
-    paths = [
-        (*each.parents, each.name)
-        for each in owned
-        if each.parents or normal_form(each.name) not in parents
-    ]
-    paths += [(MACHINE_ROOT, name) for name in _without(machine, owned_keys | gone)]
+    typed: Sequence[Keyword] = ()
+    suggested: Sequence[str] = ()
+    # Both are taken out, and the first are recorded as wrong.
+    removed: Sequence[str] = ()
+    dropped: Sequence[str] = ()
+
+
+def lists_in(packet: bytes) -> Lists:
+    """Raises ValueError if it is no XMP."""
+    return _lists_of(_parse(packet))
+
+
+def with_tags(packet: bytes, tags: Tags, outdated: Set[str] = frozenset()) -> bytes | None:
+    """The new packet, or None if it already says all this. Raises ValueError if it is no XMP.
+
+    Its other keywords stay, except those with the `outdated` keys.
+    """
+    root = _parse(packet)
+    before, present = etree.tostring(root), Imprint(_lists_of(root))
+    typed = _keys(each.name for each in tags.typed)
+    unwanted = _keys([*tags.removed, *tags.dropped]) - typed
+    gone = unwanted | (outdated - typed)
+    staying = present.keys - typed - gone
+    owned = unite([*(k for k in present.keywords if normal_form(k.name) in staying), *tags.typed])
+    parents = _keys(name for each in owned for name in each.parents)
+    # A plain name that repeats a parent further down would become a second keyword at the top.
+    inner = _keys(name for each in owned for name in each.parents[1:])
+    paths = [(*k.parents, k.name) for k in owned if k.parents or normal_form(k.name) not in inner]
+    suggested = _without(tags.suggested, parents | typed | staying | unwanted)
+    paths += [(MACHINE_ROOT, name) for name in suggested]
+    # A plain name beside a path is a keyword of its own, unless the path is new.
+    placed = _keys(each.name for each in tags.typed if each not in present.keywords)
+
+    def is_stale(levels: Levels) -> bool:
+        key = normal_form(levels[-1])
+        if is_internal(levels) or levels[0] == MACHINE_ROOT:
+            return levels[0] == MACHINE_ROOT
+        return key in gone or key in (typed if levels[1:] else placed)
+
     wanted = {separator.join(levels) for levels in paths for separator in "|/"}
     stale = {
         path
-        for (_, path), levels in hierarchy.items()
-        if clean(path) not in wanted
-        and (levels[0] == MACHINE_ROOT or normal_form(levels[-1]) in gone)
+        for (_, path), levels in present.levels.items()
+        if clean(path) not in wanted and is_stale(levels)
     }
-
     for name, separator in HIERARCHIES.items():
         if name in _ALWAYS_WRITTEN or xmp.values(root, name):
             _edit(root, name, stale.__contains__, map(separator.join, paths))
 
-    # Machine tags stay out of dc:subject, where nothing could mark them. Other tools copy them in.
-    copied = _keys(name for each in hierarchy.values() if each[0] == MACHINE_ROOT for name in each)
-    unwanted = gone | (copied - owned_keys)
-    stale_names = {name for name in flat if name in stale or normal_form(name) in unwanted}
-    _edit(root, xmp.SUBJECT, stale_names.__contains__, (each.name for each in owned))
+    # Suggestions stay out of dc:subject, where nothing could mark them. Other tools copy them in.
+    names = [each.name for each in owned]
+    copies = _keys([MACHINE_ROOT]).union(present.echoes, *present.suggested.values())
+    needless = gone | (copies - parents - _keys(names)) | placed
+    stale.update(name for name in xmp.values(root, xmp.SUBJECT) if normal_form(name) in needless)
+    _edit(root, xmp.SUBJECT, lambda name: name in stale and clean(name) not in names, names)
 
-    wrong = _without(removed, typed_keys)
+    wrong = _without(tags.removed, typed)
     _edit(root, xmp.REMOVED, lambda name: name not in wrong, wrong)
     if etree.tostring(root) == before:
         return None
+    if suggested or any(present.suggested.values()):
+        # So that no library takes the suggestions that an export replaced for a person's doing.
+        mark = sign(sorted(suggested))
+        _edit(root, xmp.EXPORTED, mark.__ne__, [mark])
     declared = b"<?xml" in packet[:8]
     return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=declared) + b"\n"
 
 
-def _read(root: etree._Element) -> tuple[list[str], dict[tuple[str, str], Levels], list[Keyword]]:
+def _parse(packet: bytes) -> etree._Element:
+    # Padding is harmless to drop, but in UTF-16 those bytes are halves of characters.
+    return xmp.parse(packet if b"\0" in packet[:8] else packet.strip(b"\0 \t\r\n"))
+
+
+def _lists_of(root: etree._Element) -> Lists:
     said = xmp.Xmp()
     said.take(root)
-    flat = xmp.values(root, xmp.SUBJECT)
-    return flat, split_paths(map(clean, flat), said.paths), reconcile(flat, said.paths)
+    return said.lists
 
 
 def _keys(names: Iterable[str]) -> set[str]:
     return set(map(normal_form, names))
 
 
-def _without(names: Iterable[str], keys: set[str]) -> list[str]:
+def _without(names: Iterable[str], keys: Set[str]) -> list[str]:
     return [name for name in dict.fromkeys(map(clean, names)) if normal_form(name) not in keys]
 
 

@@ -9,7 +9,7 @@ from indexer.reading.manifests import cells
 
 COLUMNS = [
     *("id", "path", "owner", "taken", "width", "height", "batch", "shared"),
-    *("tags", "suggested", "removed", "dropped", "damage"),
+    *("tags", "suggested", "removed", "dropped", "damage", "title", "alternate_of"),
 ]
 
 
@@ -31,6 +31,6 @@ def _cells(row: Mapping[str, Any]) -> list[str]:
         "suggested": cells.join(tag["name"] for tag in row["tags"] if tag["source"] != "owner"),
         "removed": cells.join(row["removed"]),
         "dropped": cells.join(row["dropped"]),
-        "damage": row.get("damage") or "",
+        **{column: row.get(column) or "" for column in ("damage", "title", "alternate_of")},
     }
     return [cells.defuse(str(values[column])) for column in COLUMNS]

@@ -4,16 +4,15 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
-from tagrank._cli.common import one_line, open_library
+from tagrank._cli.common import counted, one_line, open_library
 
 if TYPE_CHECKING:
-    from indexer.operations.exporting import Exported
-
-Naming = Literal["auto", "full", "stem"]
+    from indexer.operations.writing_out import Done, Failed
 
 
 @click.command()
@@ -21,62 +20,87 @@ Naming = Literal["auto", "full", "stem"]
     "--format",
     "kind",
     type=click.Choice(["jsonl", "csv", "xmp"]),
-    default="jsonl",
-    help="JSON lines or CSV on standard output, or XMP sidecars beside the photos.",
+    help="JSON lines (the default) or CSV on standard output, or XMP sidecars beside the photos.",
 )
+@click.option("--query", metavar="QUERY", help="Only the photos that this search finds.")
 @click.option("--owner", metavar="NAME", help="Only this owner's photos.")
-@click.option("--dry-run", is_flag=True, help="Only list the sidecars that would change.")
+@click.option("--no-suggestions", is_flag=True, help="Only the tags that people typed.")
+@click.option(
+    "--copy-to",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Copy the photos there, and write the sidecars beside the copies.",
+)
+@click.option("--dry-run", is_flag=True, help="Only list the files that would change.")
 @click.option(
     "--naming",
     type=click.Choice(["auto", "full", "stem"]),
     default="auto",
     help="Name new sidecars photo.jpg.xmp (full) or photo.xmp (stem).",
 )
-def export(kind: str, owner: str | None, dry_run: bool, naming: Naming) -> None:
-    """Write out every photo's tags."""
+def export(
+    kind: str | None,
+    query: str | None,
+    owner: str | None,
+    no_suggestions: bool,
+    folder: Path | None,
+    dry_run: bool,
+    naming: Literal["auto", "full", "stem"],
+) -> None:
+    """Write out photos' tags."""
     from indexer.operations import exporting
 
-    if kind != "xmp" and (dry_run or naming != "auto"):
-        raise click.UsageError("--dry-run and --naming go with --format xmp.")
+    kind = kind or ("xmp" if folder else "jsonl")
+    if kind != "xmp" and (folder or dry_run or naming != "auto"):
+        raise click.UsageError("--copy-to, --dry-run and --naming go with --format xmp.")
     with open_library() as library:
-        photos = exporting.export(library, owner)
         if kind == "xmp":
-            _write_sidecars(photos, dry_run, naming)
-        elif kind == "csv":
-            from indexer.writing.spreadsheet import write_csv
+            from indexer.operations.writing_out import SidecarWriter
 
-            write_csv((photo.row(possible=False) for photo in photos), sys.stdout.buffer)
+            exporter = exporting.Exporter(library, owner)
+            writer = SidecarWriter(
+                exporter, naming, suggestions=not no_suggestions, dry_run=dry_run
+            )
+            if folder:
+                _report(writer.beside_copies(query, folder.absolute()), dry_run, "copied")
+            else:
+                _report(writer.beside_photos(query), dry_run)
         else:
-            sys.stdout.writelines(json.dumps(photo.row()) + "\n" for photo in photos)
+            rows = (
+                row
+                for photo in exporting.export(library, owner, query)
+                for row in photo.rows(suggestions=not no_suggestions, possible=kind != "csv")
+            )
+            if kind == "csv":
+                from indexer.writing.spreadsheet import write_csv
+
+                write_csv(rows, sys.stdout.buffer)
+            else:
+                sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
         # A reader that has gone, such as `head`, is noticed here, where click ends quietly.
         sys.stdout.flush()
 
 
-def _write_sidecars(photos: Iterable["Exported"], dry_run: bool, naming: Naming) -> None:
-    from indexer.claims import remove_abandoned
-    from indexer.operations.exporting import by_file
-    from indexer.storage import partial_files
-    from indexer.writing.sidecars import UnwritableSidecar, write_sidecar
+def _report(outcomes: Iterable["Done | Failed"], dry_run: bool, *first: str) -> None:
+    from indexer.operations.writing_out import Failed
 
-    counts = Counter(created=0, updated=0, unchanged=0, failed=0)
-    files = by_file(photos)
-    if not dry_run:
-        for folder in {path.parent for path in files}:
-            remove_abandoned(partial_files(folder))
-    for path, owners in files.items():
-        try:
-            # Each of them would read the others' words back as their own.
-            if len(owners) > 1:
-                raise UnwritableSidecar(f"{' and '.join(owners)} own it. Choose with --owner.")
-            [tags] = owners.values()
-            sidecar, change = write_sidecar(path, *tags, dry_run=dry_run, naming=naming)
-        except UnwritableSidecar as error:
-            click.echo(one_line(f"{path}: {error}"), err=True)
+    counts = Counter(dict.fromkeys([*first, "created", "updated", "unchanged", "failed"], 0))
+    unseen = 0
+    for each in outcomes:
+        if isinstance(each, Failed):
+            click.echo(one_line(f"{each.path}: {each.cause}"), err=True)
             counts["failed"] += 1
             continue
-        counts[change] += 1
-        if change != "unchanged":
-            click.echo(f"{change}  {one_line(sidecar)}")
+        counts[each.change] += 1
+        unseen += each.unseen_by_lightroom
+        if each.change != "unchanged":
+            click.echo(f"{each.change}  {one_line(each.path)}")
+    if unseen:
+        sidecars = counted(unseen, "sidecar")
+        click.echo(
+            f"Lightroom will not read {sidecars}: only a camera's RAW file has one.", err=True
+        )
     summary = ", ".join(f"{count:,} {change}" for change, count in counts.items())
     click.echo(f"Nothing was written. It would be: {summary}" if dry_run else summary, err=True)
     if counts["failed"]:

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from indexer.reading.keywords import clean
 from indexer.reading.records import Keyword
-from indexer.writing.sidecars import UnwritableSidecar, write_sidecar
+from indexer.writing import sidecars
+from indexer.writing.packets import Tags
+from indexer.writing.sidecars import UnwritableSidecar, sidecars_for
 from tests.indexer.reading.files import exiftool, jpeg, packet, put, read, tags
 
 ROME = Keyword("Rome", ("Places", "Italy"))
@@ -19,15 +21,20 @@ def photo(tmp_path):
     return put(tmp_path / "a.jpg")
 
 
+def write_sidecar(photo, *tags, dry_run=False, naming="auto"):
+    [sidecar] = sidecars_for(photo, naming)
+    return sidecars.write_sidecar(photo, sidecar, Tags(*tags), dry_run=dry_run)
+
+
 def seen_by_exiftool(path):
     seen = json.loads(exiftool("-json", "-struct", "-XMP:all", "-Warning", "-validate", path))[0]
-    return {name: value for name, value in seen.items() if name not in ("SourceFile", "XMPToolkit")}
+    return {name: seen[name] for name in seen.keys() - {"SourceFile", "XMPToolkit", "Exported"}}
 
 
 def test_exiftool_reads_a_new_sidecar_and_the_photo_is_untouched(photo):
     before = photo.stat()
     outcome = write_sidecar(photo, [ROME, Keyword("<猫> & co")], ["sky", "rome", "cat"], ["cats"])
-    assert outcome == (photo.with_name("a.jpg.xmp"), "created")
+    assert outcome[:2] == (photo.with_name("a.jpg.xmp"), "created")
     assert seen_by_exiftool(outcome.path) == {
         "Subject": ["Rome", "<猫> & co"],
         "HierarchicalSubject": ["Places|Italy|Rome", "<猫> & co", "Tagrank suggestions|sky"],
@@ -49,7 +56,7 @@ def test_everything_else_in_a_sidecar_is_kept(photo):
     }
     sidecar = put(photo.with_name("a.xmp"), packet(history, attributes, **lists))
     sidecar.chmod(0o640)
-    assert write_sidecar(photo, [Keyword("Oma")], [], [], ["cat"]) == (sidecar, "updated")
+    assert write_sidecar(photo, [Keyword("Oma")], [], [], ["cat"])[:2] == (sidecar, "updated")
     assert history in sidecar.read_text() and sidecar.stat().st_mode & 0o777 == 0o640
     seen = seen_by_exiftool(sidecar)
     assert seen["Xmp_version"] == 5
@@ -82,7 +89,7 @@ def test_machine_tags_stay_marked_when_another_tool_flattens_them(photo):
 def test_later_exports_follow_the_owner(photo):
     write_sidecar(photo, [ROME], ["sky", "sea"], ["cat"])
     assert read(photo).removed == ("cat",)
-    sidecar, _ = write_sidecar(photo, [Keyword("sky"), Keyword("cat")], [], ["Rome"])
+    sidecar = write_sidecar(photo, [Keyword("sky"), Keyword("cat")], [], ["Rome"]).path
     assert (tags(read(photo)), read(photo).removed) == (["cat", "sky"], ("Rome",))
     assert "suggestions" not in sidecar.read_text()
 
@@ -107,19 +114,36 @@ def test_any_form_of_a_sidecar_can_be_added_to(photo, existing):
 @pytest.mark.parametrize(
     ("name", "beside", "naming", "expected"),
     [
-        ("a.jpg", ["a.XMP"], "auto", "a.XMP"),
-        ("a.jpg", ["a.xmp", "a.jpg.xmp"], "auto", "a.jpg.xmp"),
-        ("a.jpg", ["a.xmp", "a.NEF"], "auto", "a.jpg.xmp"),
-        ("a.NEF", ["a.jpg"], "auto", "a.xmp"),
-        ("a.NEF", ["a.dng"], "auto", "a.NEF.xmp"),
-        ("a.NEF", ["a.xmp"], "full", "a.NEF.xmp"),
-        ("a.jpg", ["a.mov"], "stem", "a.xmp"),
+        ("a.jpg", ["a.XMP"], "auto", ["a.XMP"]),
+        ("a.jpg", ["a.xmp", "a.jpg.xmp"], "auto", ["a.jpg.xmp", "a.xmp"]),
+        ("a.jpg", ["a.xmp", "a.NEF"], "auto", ["a.jpg.xmp"]),
+        ("a.NEF", ["a.jpg"], "auto", ["a.xmp"]),
+        ("a.NEF", ["a.dng"], "auto", ["a.xmp"]),
+        ("a.NEF", ["a.cr2"], "auto", ["a.NEF.xmp"]),
+        ("a.dng", [], "auto", ["a.dng.xmp"]),
+        ("a.NEF", ["a.xmp"], "full", ["a.NEF.xmp", "a.xmp"]),
+        ("a.jpg", ["a.mov"], "stem", ["a.xmp"]),
     ],
 )
 def test_naming(tmp_path, name, beside, naming, expected):
     for each in (name, *beside):
         put(tmp_path / each, packet())
-    assert write_sidecar(tmp_path / name, [ROME], [], [], naming=naming).path.name == expected
+    assert [each.name for each in sidecars_for(tmp_path / name, naming)] == expected
+
+
+def test_a_sidecar_that_names_another_kind_of_file_is_not_the_photos(photo):
+    namespace = 'xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/"'
+    other = packet(attributes=f'{namespace} photoshop:SidecarForExtension="CR2"')
+    put(photo.with_name("a.xmp"), other)
+    assert sidecars_for(photo) == [photo.with_name("a.jpg.xmp")]
+
+
+def test_a_second_sidecar_starts_as_a_copy_of_the_first_that_it_would_hide(photo):
+    put(photo.with_name("a.jpg.xmp"), packet("<!-- edits -->", subject=["oak"]))
+    short, _ = sidecars_for(photo, "stem")
+    assert sidecars.write_sidecar(photo, short, Tags([ROME])).change == "created"
+    assert "<!-- edits -->" in short.read_text()
+    assert seen_by_exiftool(short)["Subject"] == ["oak", "Rome"]
 
 
 def test_two_photos_never_write_one_sidecar(photo):

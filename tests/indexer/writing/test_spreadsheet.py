@@ -28,8 +28,9 @@ def written(*rows):
 
 def test_the_file_is_utf8_with_a_mark_and_a_row_a_photo():
     assert written(row(["café", "sea"], removed=["cat"])).decode().splitlines() == [
-        "\ufeffid,path,owner,taken,width,height,batch,shared,tags,suggested,removed,dropped,damage",
-        '1,/a.jpg,Zoë,2024-01-31 18:30:00,96,64,3,true,café; sea,"""guessed, sky""",cat,,',
+        "\ufeffid,path,owner,taken,width,height,batch,shared,tags,suggested,removed,dropped,damage,"
+        "title,alternate_of",
+        '1,/a.jpg,Zoë,2024-01-31 18:30:00,96,64,3,true,café; sea,"""guessed, sky""",cat,,,,',
     ]
 
 
