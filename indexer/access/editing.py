@@ -1,18 +1,17 @@
 """Correcting tags, deleting photos and sharing batches. Only an owner may."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
-from typing import Literal
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from indexer.access.records import Edit
 from indexer.access.viewing import Viewing
 from indexer.catalog import Connection, consent, edits, jobs, renaming, statements, trash, visible
-from indexer.catalog.edits import Action
+from indexer.catalog.edits import Action, Due
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.verdicts import Verdict
 from indexer.errors import Forbidden, NotFound, Refused, Unavailable
 from indexer.names import MAX_TAGS_A_PHOTO, one_tag, tag_names
-from indexer.pipeline.editing import advance
+from indexer.pipeline.editing import advance, carry_out, photos_a_step
 
 MAX_PHOTOS = 1000
 MAX_CORRECTIONS = 20_000
@@ -34,16 +33,14 @@ class Editor(Viewing):
         said = {key: Verdict(name, "added") for key, name in added.items()}
         said |= {key: Verdict(name, "removed") for key, name in removed.items()}
 
-        def record(connection: Connection) -> int:
-            self._require_own(connection, ids)
+        def check(connection: Connection) -> None:
             for id, before in statements.load(connection, ids).items():
                 typed = set(statements.typed_keys(before))
                 if len((typed - removed.keys()) | added.keys()) > max(MAX_TAGS_A_PHOTO, len(typed)):
                     raise Refused(f"Photo {id} can have {MAX_TAGS_A_PHOTO} tags at most.")
-            action = Action(kind="tag", keys=list(said), verdicts=list(said.values()))
-            return edits.record(connection, self.viewer, action, ids)
 
-        return self._make(record)
+        action = Action(kind="tag", keys=list(said), verdicts=list(said.values()))
+        return self._make_on(ids, action, check)
 
     def rename(self, old: str, new: str) -> Edit:
         """Rename a tag on all the viewer's photos. If the new one exists, the two merge."""
@@ -74,14 +71,14 @@ class Editor(Viewing):
             if not (edit := edits.find(connection, edit_id, self.viewer)):
                 raise NotFound(f"There is no edit {edit_id}.")
             pending = edits.count_pending(connection, edit.undone_by or edit_id)
-            count = edits.count_photos(connection, edit_id)
+            count = edits.count_photos(connection, edit_id, edit.action)
             return Edit(edit_id, count, pending, undone=bool(edit.undone_by))
 
     def trash(self, ids: Collection[int]) -> None:
-        self._move(ids, "trash")
+        self._make_on(_bounded(ids), Action(kind="trash", keys=[]))
 
     def restore(self, ids: Collection[int]) -> None:
-        self._move(ids, "restore")
+        self._make_on(_bounded(ids), Action(kind="restore", keys=[]))
 
     def empty_trash(self) -> int:
         """Erase the uploads that are in the trash now, and say how many those are."""
@@ -96,7 +93,7 @@ class Editor(Viewing):
         return count
 
     def share(self, batch_id: int, shared: bool) -> None:
-        with self.catalog.writing() as connection:
+        with self._writing() as connection:
             if (owner := visible.owner_of_batch(connection, self.viewer, batch_id)) is None:
                 raise NotFound(f"There is no batch {batch_id}.")
             if self.viewer not in (None, owner):
@@ -105,28 +102,68 @@ class Editor(Viewing):
         self.library.index.show_now(ids)
 
     def share_photos(self, ids: Collection[int], shared: bool) -> None:
-        with self.catalog.writing() as connection:
-            self._require_own(connection, _bounded(ids))
+        with self._writing(_bounded(ids)) as connection:
+            self._require_own(connection, ids)
             changed = consent.share_photos(connection, ids, shared, Urgency.WAITED_FOR)
         self.library.index.show_now(changed)
 
-    def _move(self, ids: Collection[int], kind: Literal["trash", "restore"]) -> None:
-        def record(connection: Connection) -> int:
-            self._require_own(connection, _bounded(ids))
-            return edits.record(connection, self.viewer, Action(kind=kind, keys=[]), ids)
+    @contextmanager
+    def _writing(self, ids: Collection[int] | None = None) -> Iterator[Connection]:
+        """For the viewer's photos. The operator's are everyone's, unless `ids` names them."""
+        if self.viewer is not None or ids is None:
+            with self.catalog.writing(None if self.viewer is None else [self.viewer]) as connection:
+                yield connection
+            return
+        with self.catalog.reading() as connection:
+            owners = self._owners(connection, ids)
+        while True:
+            with self.catalog.writing(owners) as connection:
+                # An account may have taken the photos over meanwhile.
+                locked, owners = owners, self._owners(connection, ids)
+                if owners <= locked:
+                    yield connection
+                    return
 
-        self._make(record)
+    def _owners(self, connection: Connection, ids: Collection[int]) -> set[str]:
+        return {row.owner for row in self.rows(connection, ids).values()}
 
     def _require_own(self, connection: Connection, ids: Collection[int]) -> None:
-        self.own_rows(connection, ids)
-        if erased := edits.being_erased(connection, ids):
+        trashed = [row.id for row in self.own_rows(connection, ids) if row.standing == "trashed"]
+        if trashed and (erased := edits.being_erased(connection, trashed)):
             raise NotFound(f"There is no photo {min(erased)}.")
 
-    def _make(self, record: Callable[[Connection], int], *, deletes_files: bool = False) -> Edit:
+    def _make_on(
+        self,
+        ids: Collection[int],
+        action: Action,
+        check: Callable[[Connection], None] | None = None,
+    ) -> Edit:
+        """An edit that takes a single step is carried out without a backlog."""
+
+        def record(connection: Connection, *backlog: Collection[int]) -> int:
+            self._require_own(connection, ids)
+            if check:
+                check(connection)
+            return edits.record(connection, self.viewer, action, *backlog)
+
+        if len(ids) > photos_a_step(action):
+            return self._make(lambda connection: record(connection, ids), ids)
+        with self._writing(ids) as connection:
+            due = Due(record(connection), action, list(dict.fromkeys(ids)))
+            carry_out(connection, self.library.files, due.ids, Urgency.WAITED_FOR, due)
+        self.library.index.show_now(ids)
+        return Edit(due.edit_id, len(due.ids))
+
+    def _make(
+        self,
+        record: Callable[[Connection], int],
+        among: Collection[int] | None = None,
+        *,
+        deletes_files: bool = False,
+    ) -> Edit:
         """Once the first transaction has committed, the edit will be finished, come what may."""
-        with self.catalog.writing() as connection:
+        with self._writing(among) as connection:
             id = record(connection)
-            edits.expire(connection)
             short = edits.count_pending(connection, id) <= MAX_PHOTOS
             # A rollback brings no file back, so such an edit is committed before it begins.
             ids = self._advance(connection, id) if short and not deletes_files else []
@@ -136,7 +173,7 @@ class Editor(Viewing):
         self.library.index.show_now(ids)
         with suppress(Unavailable, OSError):
             while short and edit.pending:
-                with self.catalog.writing() as connection:
+                with self._writing(among) as connection:
                     ids, state = self._advance(connection, id), _state(connection, id)
                 edit = state
                 self.library.index.show_now(ids)
@@ -147,7 +184,8 @@ class Editor(Viewing):
 
 
 def _state(connection: Connection, id: int) -> Edit:
-    return Edit(id, edits.count_photos(connection, id), edits.count_pending(connection, id))
+    count = edits.count_photos(connection, id, edits.action_of(connection, id))
+    return Edit(id, count, edits.count_pending(connection, id))
 
 
 def _bounded(ids: Collection[int]) -> Collection[int]:

@@ -2,8 +2,8 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -57,28 +57,40 @@ class Uploader(Viewing):
         """
         names = tag_names(tags)
         attempt = Attempt(key, _fingerprint(files, names, group)) if key else None
-        with self.catalog.reading() as connection:
-            if earlier := self._replay(connection, attempt):
-                return earlier
+        if attempt:
+            with self.catalog.reading() as connection:
+                if earlier := self._replay(connection, attempt):
+                    return earlier
         received: list[Received] = []
         receipt = None
         try:
             failed = self._receive(files, received)
-            with self.catalog.writing() as connection:
+            with self._writing() as connection:
                 # The first try may have been under way still.
-                receipt = self._replay(connection, attempt)
+                receipt, spare = self._replay(connection, attempt), received
                 if not receipt:
-                    receipt = Receipt(self._register(connection, received, names, group), failed)
+                    uploads, spare = self._register(connection, received, names, group)
+                    receipt = Receipt(uploads, failed)
                     if attempt:
                         owner = self.acting_owner(connection)
                         receipts.keep(connection, owner, attempt, _packed(receipt))
-                spare = self._unregistered(connection, received)
         except BaseException:
             self._take_back(received, may_be_registered=receipt is not None)
             raise
         self._erase(spare)
         self.library.index.show_now([each.photo.id for each in receipt.photos])
         return receipt
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        owner = self.viewer
+        while True:
+            # The operator's first turn only finds the default owner, who may change until locked.
+            with self.catalog.writing([] if owner is None else [owner]) as connection:
+                locked, owner = owner, self.acting_owner(connection)
+                if locked == owner:
+                    yield connection
+                    return
 
     def _receive(self, files: Files, received: list[Received]) -> list[Rejected]:
         failed = []
@@ -96,17 +108,23 @@ class Uploader(Viewing):
 
     def _register(
         self, connection: Connection, received: list[Received], tags: Mapping[str, str], group: str
-    ) -> list[Upload]:
+    ) -> tuple[list[Upload], list[Received]]:
+        """Also returns the files that are not needed, since the library had their bytes."""
         owner = self.acting_owner(connection)
         batch = printable(group)[:100] or secrets.token_hex(16)
         origin = Origin(f"upload:{batch}", f"Upload {date.today()}")
         ids: dict[str, int] = {}
         arrivals: dict[str, Arrival] = {}
+        restored: set[str] = set()
         for path, name, digest, description in received:
-            arrival = Arrival(owner, path, name, "", digest, description, origin)
-            if id := self._uploaded_before(connection, arrival):
-                ids[digest] = id
+            twin = photos.with_digest(connection, owner, digest)
+            if twin and twin.standing == "trashed":
+                standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
+                restored.add(digest)
+            if twin and self._has_uploaded_copy(connection, twin.id, path):
+                ids[digest] = twin.id
             else:
+                arrival = Arrival(owner, path, name, "", digest, description, origin)
                 arrivals.setdefault(digest, arrival)
         hours = self.library.settings.batch_hours
         registrar = Registrar(connection, self.library.files, hours, Urgency.WAITED_FOR)
@@ -117,20 +135,17 @@ class Uploader(Viewing):
         verdicts.write(connection, trees.placed(connection, added))
         reconciling.reconcile(connection, {id for id, _ in added}, Urgency.WAITED_FOR)
         rows = self.rows(connection, ids.values())
-        return [
-            Upload(self.record(rows[ids[each.digest]]), each.path in new, each.description.remarks)
-            for each in received
+        uploads = [
+            Upload(self.record(rows[ids[digest]]), path in new, shown.remarks, digest in restored)
+            for path, _, digest, shown in received
         ]
+        kept = {each.path for each in arrivals.values()}
+        return uploads, [each for each in received if each.path not in kept]
 
-    def _uploaded_before(self, connection: Connection, arrival: Arrival) -> int | None:
-        """The photo that has these bytes in the library's own folder. It leaves the trash."""
-        if not (twin := photos.with_digest(connection, arrival.owner, arrival.digest)):
-            return None
-        if twin.standing == "trashed":
-            standing.change(connection, [twin.id], "listed", Urgency.WAITED_FOR)
-        # A copy in a folder is not enough: its owner may delete it, trusting the upload.
-        copies = Places(connection, self.library.files).other_copies(twin.id, arrival.path)
-        return None if all(copy.is_absolute() for copy in copies) else twin.id
+    def _has_uploaded_copy(self, connection: Connection, photo_id: int, besides: Path) -> bool:
+        """A copy in a folder is not enough: its owner may delete it, trusting the upload."""
+        copies = Places(connection, self.library.files).other_copies(photo_id, besides)
+        return not all(copy.is_absolute() for copy in copies)
 
     def _replay(self, connection: Connection, attempt: Attempt | None) -> Receipt | None:
         """The earlier answer, with its photos as they are now."""
@@ -154,13 +169,13 @@ class Uploader(Viewing):
         with suppress(Unavailable):
             if may_be_registered:
                 # As a writer, since that waits for the other transaction to end.
-                with self.catalog.writing() as connection:
+                with self._writing() as connection:
                     received = self._unregistered(connection, received)
             self._erase(received)
 
     def _erase(self, received: list[Received]) -> None:
-        for each in received:
-            self.library.files.locate(each.path).unlink(missing_ok=True)
+        if received:
+            self.library.files.delete([each.path for each in received])
 
 
 def _fingerprint(files: Files, tags: Mapping[str, str], group: str) -> str:

@@ -9,10 +9,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from more_itertools import map_reduce
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, literal, select
 
 from indexer.catalog.clock import Now
-from indexer.catalog.sql import AnySelect, conflicting_insert
+from indexer.catalog.sql import AnySelect, conflicting_insert, delete_unlocked
 from indexer.catalog.tables import backlog, edits, photos, replacements
 from indexer.catalog.verdicts import Verdict, Verdicts
 
@@ -29,6 +29,7 @@ class Action(TypedDict):
     keys: list[str]
     verdicts: NotRequired[list[Verdict]]  # of a "tag", one for each key
     name: NotRequired[str]  # of a "rename", the new one as it was typed
+    rejections: NotRequired[int]  # of a "rename", how many photos so far had rejected the tag
     edit: NotRequired[int]  # of an "undo"
 
 
@@ -44,11 +45,15 @@ class Due(NamedTuple):
     ids: list[int]
 
 
+_record = edits.insert().values(made=Now()).returning(edits.c.id)
+_take = backlog.delete().where(backlog.c.photo_id.in_(bindparam("ids"))).returning(backlog)
+_note = replacements.insert()
+
+
 def record(connection: Connection, editor: str | None, action: Action, *chosen: Photos) -> int:
-    edit = edits.insert().values(editor=editor, made=Now(), action=action)
-    edit_id: int = connection.execute(edit.returning(edits.c.id)).scalar_one()
-    insert = conflicting_insert(connection, backlog).on_conflict_do_nothing()
+    edit_id: int = connection.execute(_record, {"editor": editor, "action": action}).scalar_one()
     for ids in chosen:
+        insert = conflicting_insert(connection, backlog).on_conflict_do_nothing()
         if isinstance(ids, Select):
             rows = ids.add_columns(literal(edit_id))
             connection.execute(insert.from_select(["photo_id", "edit_id"], rows))
@@ -67,7 +72,7 @@ def record_undo(connection: Connection, editor: str | None, edit: Recorded) -> i
 
 def find(connection: Connection, edit_id: int, editor: str | None) -> Recorded | None:
     """An edit of tags. The editor None is the operator, who finds everyone's."""
-    query = select(*edits.c[Recorded._fields]).filter_by(id=edit_id)
+    query = select(*edits.c[Recorded._fields]).filter_by(id=edit_id).where(~_is_expired())
     edit = connection.execute(query if editor is None else query.filter_by(editor=editor)).first()
     return Recorded._make(edit) if edit and edit.action["kind"] in ("tag", "rename") else None
 
@@ -76,9 +81,10 @@ def count_pending(connection: Connection, edit_id: int) -> int:
     return _count(connection, backlog, edit_id)
 
 
-def count_photos(connection: Connection, edit_id: int) -> int:
-    """Those that it changed, and those that it has yet to reach."""
-    return _count(connection, replacements, edit_id) + count_pending(connection, edit_id)
+def count_photos(connection: Connection, edit_id: int, action: Action | None) -> int:
+    """Those whose tags it changed, and those that it has yet to reach."""
+    changed = _count(connection, replacements, edit_id) - (action or {}).get("rejections", 0)
+    return changed + count_pending(connection, edit_id)
 
 
 def action_of(connection: Connection, edit_id: int) -> Action | None:
@@ -106,8 +112,9 @@ def being_erased(connection: Connection, ids: Collection[int]) -> set[int]:
 
 def take_due(connection: Connection, ids: Collection[int]) -> list[Due]:
     """All that these photos are owed, in order. It must be carried out in this transaction."""
-    taken = backlog.delete().where(backlog.c.photo_id.in_(ids)).returning(backlog)
-    by_edit = map_reduce(connection.execute(taken), lambda r: r.edit_id, lambda r: r.photo_id)
+    taken = connection.execute(_take, {"ids": list(ids)})
+    if not (by_edit := map_reduce(taken, lambda r: r.edit_id, lambda r: r.photo_id)):
+        return []
     actions = select(edits.c.id, edits.c.action).where(edits.c.id.in_(by_edit)).order_by(edits.c.id)
     return [Due(id, action, by_edit[id]) for id, action in connection.execute(actions)]
 
@@ -116,7 +123,15 @@ def note_replaced(connection: Connection, edit_id: int, before: Verdicts, after:
     by_photo = map_reduce(after, lambda s: s[0], lambda s: [s[1], before.get(s), after[s]])
     rows = [{"edit_id": edit_id, "photo_id": id, "verdicts": by_photo[id]} for id in by_photo]
     if rows:
-        connection.execute(replacements.insert(), rows)
+        connection.execute(_note, rows)
+
+
+def note_rejections(connection: Connection, edit_id: int, action: Action, after: Verdicts) -> None:
+    """A renaming also renames rejections, on photos that do not count as having the tag."""
+    old = [each for (_, key), each in after.items() if each and key == action["keys"][0]]
+    if count := sum(each.verdict in ("removed", "outdated") for each in old):
+        counted = {**action, "rejections": action.get("rejections", 0) + count}
+        connection.execute(edits.update().filter_by(id=edit_id).values(action=counted))
 
 
 def load_replaced(
@@ -133,8 +148,12 @@ def load_replaced(
 
 def expire(connection: Connection) -> None:
     """Forget the edits that are too old to be undone."""
+    delete_unlocked(connection, edits, _is_expired())
+
+
+def _is_expired() -> ColumnElement[bool]:
     finished = ~_busy(edits.c.id) & ~_busy(edits.c.undone_by)
-    connection.execute(edits.delete().where(edits.c.made < Now() - _UNDO_SECONDS, finished))
+    return (edits.c.made < Now() - _UNDO_SECONDS) & finished
 
 
 def _busy(edit_id: ColumnElement[int]) -> ColumnElement[bool]:

@@ -28,9 +28,7 @@ def admit(
     It is written first and counted then, so parallel attempts see each other without a lock.
     """
     now = time.time()
-    delete_unlocked(
-        connection, login_attempts.c.id, login_attempts.c.at < now - window.total_seconds()
-    )
+    delete_unlocked(connection, login_attempts, login_attempts.c.at < now - window.total_seconds())
     attempt = login_attempts.insert().values(subject=_pair(name, address), at=now)
     id = connection.execute(attempt.returning(login_attempts.c.id)).scalar_one()
     kinds = [_subject == _pair(name, address), _subject.endswith(_digest(address)), _at(name)]
@@ -44,7 +42,7 @@ def admit(
 def forgive(connection: Connection, name: str, address: str | None = None) -> None:
     """The attempts at this name: from one address, or from all."""
     theirs = _at(name) if address is None else _subject == _pair(name, address)
-    delete_unlocked(connection, login_attempts.c.id, theirs)
+    delete_unlocked(connection, login_attempts, theirs)
 
 
 def _at(name: str) -> ColumnElement[bool]:

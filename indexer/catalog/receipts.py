@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from indexer.catalog.clock import Now
+from indexer.catalog.sql import delete_unlocked
 from indexer.catalog.tables import receipts
 from indexer.errors import Refused
 
@@ -25,6 +26,9 @@ def find(connection: Connection, owner: str, attempt: Attempt) -> Any:
 
 
 def keep(connection: Connection, owner: str, attempt: Attempt, answer: Any) -> None:
-    connection.execute(receipts.delete().where(receipts.c.made < Now() - KEPT_SECONDS))
     values = {**attempt._asdict(), "owner": owner, "answer": answer, "made": Now()}
     connection.execute(receipts.insert().values(values))
+
+
+def expire(connection: Connection) -> None:
+    delete_unlocked(connection, receipts, receipts.c.made < Now() - KEPT_SECONDS)

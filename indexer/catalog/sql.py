@@ -4,15 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from more_itertools import chunked
-from sqlalchemy import Column, ColumnElement, Connection, Row, Select, Table, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, select, tuple_
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 
 # Far below both databases' limits on the parameters of one statement.
 _VALUES_AT_ONCE = 5000
+# Building a statement costs more than running it, so a query that is kept is narrowed only once.
+_narrowed: WeakKeyDictionary[AnySelect, dict[ColumnElement[Any], AnySelect]] = WeakKeyDictionary()
 
 
 def conflicting_insert(connection: Connection, table: Table) -> Any:
@@ -25,10 +28,10 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
         connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
 
 
-def delete_unlocked(connection: Connection, key: Column[Any], which: ColumnElement[bool]) -> None:
+def delete_unlocked(connection: Connection, table: Table, which: ColumnElement[bool]) -> None:
     """For tidying up, which leaves to a later time what another transaction is holding."""
-    free = select(key).where(which).with_for_update(skip_locked=True)
-    connection.execute(key.table.delete().where(key.in_(free)))
+    free = select(*table.primary_key).where(which).with_for_update(skip_locked=True)
+    connection.execute(table.delete().where(tuple_(*table.primary_key).in_(free)))
 
 
 def as_dict(rows: Iterable[AnyRow]) -> dict[Any, Any]:
@@ -41,7 +44,10 @@ def select_among(
 ) -> Iterator[AnyRow]:
     """The rows of `query` whose `column` is among `values`, however many those are."""
     for some in chunked(values, _VALUES_AT_ONCE):
-        yield from connection.execute(query.where(column.in_(some))).all()
+        known = _narrowed.setdefault(query, {})
+        if column not in known:
+            known[column] = query.where(column.in_(bindparam("among")))
+        yield from connection.execute(known[column], {"among": some}).all()
 
 
 def dialect_insert(dialect: str, table: Table) -> Any:

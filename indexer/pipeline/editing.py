@@ -17,7 +17,7 @@ from indexer.catalog import (
     verdicts,
 )
 from indexer.catalog.database import Catalog
-from indexer.catalog.edits import Due
+from indexer.catalog.edits import Action, Due
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.catalog.verdicts import Verdict, Verdicts
 from indexer.photo_files import PhotoFiles
@@ -30,7 +30,8 @@ _CORRECTIONS_AT_ONCE = 1000
 
 def run(claim: Claim, catalog: Catalog, files: PhotoFiles, index: SearchIndex) -> None:
     [edit_id] = claim.ids
-    with catalog.writing() as connection:
+    # The operator's edits are nobody's, and may concern everyone's photos.
+    with catalog.storing(claim.owners) if claim.owners else catalog.writing() as connection:
         # Ranking all these photos again must not hold up uploads.
         ids = advance(connection, files, edit_id, Urgency.IMPORT)
         jobs.release(connection, claim)
@@ -41,24 +42,27 @@ def advance(
     connection: Connection, files: PhotoFiles, edit_id: int, urgency: Urgency
 ) -> Sequence[int]:
     """Take an edit to its next photos, and return those. It needs no lease."""
-    action = edits.action_of(connection, edit_id)
-    keys = len(action["keys"]) if action else 0
-    most = min(PHOTOS_AT_ONCE, _CORRECTIONS_AT_ONCE // (keys or 1)) or 1
+    most = photos_a_step(edits.action_of(connection, edit_id))
     ids = edits.next_photos(connection, edit_id, most + 1)
     if len(ids) <= most:
         jobs.cancel(connection, Stage.EDIT, edit_id)
         # The last step owes the lessons that carry the whole edit to the owner's other photos.
         urgency = Urgency.WAITED_FOR
-    _catch_up(connection, files, ids[:most], urgency)
+    carry_out(connection, files, ids[:most], urgency)
     return ids[:most]
 
 
-def _catch_up(
-    connection: Connection, files: PhotoFiles, ids: Collection[int], urgency: Urgency
+def photos_a_step(action: Action | None) -> int:
+    keys = len(action["keys"]) if action else 0
+    return min(PHOTOS_AT_ONCE, _CORRECTIONS_AT_ONCE // (keys or 1)) or 1
+
+
+def carry_out(
+    connection: Connection, files: PhotoFiles, ids: Collection[int], urgency: Urgency, *then: Due
 ) -> None:
-    """Carry out every edit that these photos are owed."""
+    """Every edit that these photos are owed, and `then` those that have no backlog."""
     corrected: set[int] = set()
-    for due in edits.take_due(connection, ids):
+    for due in [*edits.take_due(connection, ids), *then]:
         trashed, others = trash.sort_out(connection, due.ids)
         match due.action["kind"]:
             case "trash":
@@ -87,6 +91,7 @@ def _correct(connection: Connection, due: Due) -> set[int]:
     else:
         if action["kind"] == "rename":
             wanted = trees.renamed(connection, ids, action["keys"][0], action["name"])
+            edits.note_rejections(connection, edit_id, action, wanted)
         else:
             given = dict(zip(action["keys"], starmap(Verdict, action["verdicts"]), strict=True))
             typed = {(id, key): given[key] for id, key in product(ids, given)}

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
-from indexer.catalog import facts, failures, jobs
+from indexer.catalog import edits, facts, failures, jobs, receipts
 from indexer.catalog.database import OwnersHeld
 from indexer.catalog.jobs import NEED_MODEL, Claim, Stage, Urgency
 from indexer.errors import Unavailable
@@ -19,6 +19,7 @@ _PAUSE_SECONDS = 3.0
 _HELD_SECONDS = 0.2
 # Looking for uploads reads through a library that has none, so it is not done for every step.
 _SIGHT_SECONDS = 60.0
+_TIDY_SECONDS = 3600.0
 # An import shows its results so far whenever it has encoded for this many times as long as that
 # took last, so that showing them costs a tenth of its time.
 _ENCODING_SHARE = 9
@@ -49,6 +50,7 @@ class Worker:
         self._showing_took = 0.0
         self._encode_until = 0.0
         self._sighted_until = 0.0
+        self._tidy_until = 0.0
         self._edit_gave_way = 0
 
     def step_or_warn(self) -> bool:
@@ -70,12 +72,20 @@ class Worker:
         choice = self._choose()
         if choice is None:
             return False
+        self._tidy()
         if claim := self._claim(*choice):
             started = time.monotonic()
             self._ended.append(claim)
             self._run(claim)
             self._account(claim, time.monotonic() - started)
         return True
+
+    def _tidy(self) -> None:
+        if time.monotonic() > self._tidy_until:
+            self._tidy_until = time.monotonic() + _TIDY_SECONDS
+            with self._library.catalog.bookkeeping() as connection:
+                edits.expire(connection)
+                receipts.expire(connection)
 
     def _claim(self, stage: Stage, highest: Urgency) -> Claim | None:
         most = stages.PLANS[stage].at_once

@@ -147,10 +147,12 @@ def test_an_edit_expires_after_a_week_but_not_before_it_is_finished(library):
     done, unfinished = editor.tag(ids[:1], add=["Old"]), editor.rename("Rx", "Rex")
     with library.catalog.writing() as connection:
         connection.execute(tables.edits.update().values(made=tables.edits.c.made - 8 * 24 * 3600))
-    editor.tag(ids[:1], remove=["Old"])
     with pytest.raises(NotFound):
         editor.undo(done.id)
-    assert editor.progress(unfinished.id).pending == 5
+    Worker(library).step()
+    with library.catalog.reading() as connection:
+        assert connection.scalars(select(tables.edits.c.id)).all() == [unfinished.id]
+    assert editor.progress(unfinished.id).pending
 
 
 def test_a_rename_made_by_the_first_release_can_be_undone(either_library, tmp_path):

@@ -24,6 +24,7 @@ def test_a_rejection_passes_to_the_new_name(library, new):
     assert "dog3.jpg" in found(library, "Rexy", possible=True)
     editor.tag([twin], remove=["Rexy"])
     edit = editor.rename("Rexy", new)
+    assert edit.photos == editor.progress(edit.id).photos == 3
     finish_work(library)
     assert "dog0.jpg" in found(library, new)
     assert "dog3.jpg" not in found(library, f"{new} OR Rexy", possible=True)

@@ -33,7 +33,11 @@ def test_two_owners_of_the_same_bytes_have_nothing_in_common(library):
 
 def test_uploading_again_takes_a_photo_out_of_the_trash(library):
     Editor(library, None).trash([upload(library, None, "dog")])
-    upload(library, None, "dog")
+    answers = [
+        Uploader(library, None).add_all([(io.BytesIO(draw("dog")), "dog.jpg")], key=key)
+        for key in ("one", "one", "two")
+    ]
+    assert [answer.photos[0].restored for answer in answers] == [True, True, False]
     assert found(library) == ["dog0.jpg"]
 
 
