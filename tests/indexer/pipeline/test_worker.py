@@ -65,7 +65,7 @@ def test_the_model_is_trained_again_only_as_tags_accumulate(library, album):
 def test_a_lost_model_is_trained_again(library):
     upload(library, None, "dog")
     finish_work(library)
-    shutil.rmtree(library.models.folder)
+    shutil.rmtree(library.settings.library / "models")
     with Library(library.settings) as reopened:
         id = upload(reopened, None, "cat")
         finish_work(reopened)
