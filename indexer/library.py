@@ -51,7 +51,7 @@ class Library:
         self.stand_in = StandIn(cleanup)
         self.files = PhotoFiles(self.catalog, self.store)
         self.sight = Sight(settings, self.catalog, self.files)
-        self.workers = Workers(settings.broker_url, self.id)
+        self.workers = Workers(settings.broker_url, self.id, self.catalog)
 
     def __enter__(self) -> Self:
         return self

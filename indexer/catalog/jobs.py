@@ -105,10 +105,13 @@ def owed_with_commit(connection: Connection) -> tuple[Insert, list[dict[str, Any
 
 
 def ready(connection: Connection, without: Collection[str] = ()) -> dict[Stage, Urgency]:
-    """The stages that have a free job, each with its highest urgency. `without` names owners."""
+    """The stages with work to take up, each with its highest urgency. `without` names owners."""
     urgencies = connection.execute(_ready(), {"without": list(without)}).one()
-    found = zip(Stage, urgencies, strict=True)
-    return {stage: Urgency(urgency) for stage, urgency in found if urgency is not None}
+    pairs = zip(Stage, urgencies, strict=True)
+    found = {stage: Urgency(urgency) for stage, urgency in pairs if urgency is not None}
+    if NEED_MODEL.isdisjoint(found) or facts.get(connection, "model"):
+        return found
+    return {stage: found[stage] for stage in found if stage not in NEED_MODEL}
 
 
 def claim(

@@ -3,12 +3,12 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from indexer.catalog import edits, facts, failures, jobs, receipts
+from indexer.catalog import edits, failures, jobs, receipts
 from indexer.catalog.database import OwnersHeld
-from indexer.catalog.jobs import NEED_MODEL, Claim, Stage, Urgency
+from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.pipeline import stages
@@ -53,25 +53,28 @@ class Worker:
         self._tidy_until = 0.0
         self._edit_gave_way = 0
 
-    def step_or_warn(self) -> bool:
+    def step_or_warn(self, stage: Stage | None = None) -> bool:
         """For a worker that outlasts any obstacle. It names each one once a minute at most."""
         try:
-            return self.step()
+            return self.step(stage)
         except Unavailable as error:
             if time.monotonic() > self._quiet_until.get(str(error), 0):
                 self._quiet_until[str(error)] = time.monotonic() + 60
                 log.warning("Tagging is held up, and will go on by itself: %s", error)
             return False
 
-    def step(self) -> bool:
-        """Do a few seconds of work, and say whether there was any.
+    def step(self, stage: Stage | None = None) -> bool:
+        """Do a few seconds of work, and say whether it did. With `stage`, only if that is next.
 
         Raises Unavailable when a server, the disk or the model's download fails, or the library's
         files are out of sight. That work then rests a while, and stays owed, with the reason.
         """
-        choice = self._choose()
-        if choice is None:
+        ready = self._ready()
+        choice = self._choose(ready)
+        if choice is None or stage not in (None, choice[0]):
             return False
+        gave_way = Stage.EDIT in ready and choice[0] is not Stage.EDIT
+        self._edit_gave_way = self._edit_gave_way + 1 if gave_way else 0
         self._tidy()
         if claim := self._claim(*choice):
             started = time.monotonic()
@@ -79,6 +82,13 @@ class Worker:
             self._run(claim)
             self._account(claim, time.monotonic() - started)
         return True
+
+    def next_stages(self, *, with_others: bool = False) -> list[Stage]:
+        """The one that it would take up now, and perhaps those with work that it does not do."""
+        ready = self._ready()
+        choice = self._choose(ready)
+        others = [stage for stage in ready if with_others and stage not in self._only]
+        return [choice[0], *others] if choice else others
 
     def _tidy(self) -> None:
         if time.monotonic() > self._tidy_until:
@@ -103,14 +113,13 @@ class Worker:
         with catalog.reading() as connection:
             self._ended = [claim for claim in self._ended if jobs.is_held(connection, claim)]
             ready = jobs.ready(connection, self._frozen_owners)
-            waiting = NEED_MODEL if ready and not facts.get(connection, "model") else ()
         for claim in self._ended:
             with catalog.bookkeeping() as connection:
                 jobs.release(connection, claim)
-        return {stage: ready[stage] for stage in ready if stage not in waiting}
+        return ready
 
-    def _choose(self) -> tuple[Stage, Urgency] | None:
-        ready, now = self._ready(), time.monotonic()
+    def _choose(self, ready: Mapping[Stage, Urgency]) -> tuple[Stage, Urgency] | None:
+        now = time.monotonic()
         choices = [
             (stage, urgency)
             for stage, urgency in ready.items()
@@ -125,11 +134,10 @@ class Worker:
             encode_first = urgency is Urgency.WAITED_FOR or not showing
             return urgency, not (stage is Stage.ENCODE and encode_first)
 
-        first, edit = min(choices, key=precedence, default=None), (Stage.EDIT, Urgency.WAITED_FOR)
-        if edit in choices:
-            first = edit if self._edit_gave_way >= _EDIT_GIVES_WAY else first
-            self._edit_gave_way = 0 if first == edit else self._edit_gave_way + 1
-        return first
+        edit = Stage.EDIT, Urgency.WAITED_FOR
+        if edit in choices and self._edit_gave_way >= _EDIT_GIVES_WAY:
+            return edit
+        return min(choices, key=precedence, default=None)
 
     def _run(self, claim: Claim) -> None:
         catalog = self._library.catalog

@@ -49,9 +49,20 @@ def serve(folders: tuple[Path, ...], host: str, port: int, owner: str | None) ->
     metavar="N",
     help="Processes, which share the cores. Each holds the models in memory.",
 )
-def worker(concurrency: int) -> None:
+@click.option(
+    "--stages",
+    metavar="LIST",
+    help="Do only these, between commas, such as encode. Some worker must do each of the others.",
+)
+def worker(concurrency: int, stages: str | None) -> None:
     """Run a Celery worker."""
+    from indexer.catalog.jobs import Stage
     from indexer.pipeline.tasks import run_worker
     from indexer.settings import Settings
 
-    run_worker(Settings.from_environment(), concurrency, set_up_logging)
+    names = list(Stage) if stages is None else [each.strip().lower() for each in stages.split(",")]
+    if unknown := [name for name in names if name not in list(Stage)]:
+        problem = f"There is no stage {unknown[0]!r}. Choose from {', '.join(Stage)}."
+        raise click.BadParameter(problem, param_hint="--stages")
+    chosen = [stage for stage in Stage if stage in names]
+    run_worker(Settings.from_environment(), concurrency, set_up_logging, chosen)
