@@ -83,8 +83,8 @@ def count_pending(connection: Connection, edit_id: int) -> int:
 
 def count_photos(connection: Connection, edit_id: int, action: Action | None) -> int:
     """Those whose tags it changed, and those that it has yet to reach."""
-    changed = _count(connection, replacements, edit_id) - (action or {}).get("rejections", 0)
-    return changed + count_pending(connection, edit_id)
+    changed = _count(connection, replacements, edit_id) + count_pending(connection, edit_id)
+    return changed - (action.get("rejections", 0) if action else 0)
 
 
 def action_of(connection: Connection, edit_id: int) -> Action | None:

@@ -20,14 +20,22 @@ from tagrank._cli.logs import set_up_logging
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="H")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535), metavar="P")
 @click.option("--owner", metavar="NAME", help="Whose photos the folders hold.")
-def serve(folders: tuple[Path, ...], host: str, port: int, owner: str | None) -> None:
+@click.option(
+    "--exclude",
+    multiple=True,
+    metavar="PATTERN",
+    help="Leave out files and folders that match, such as 'Exports' or '*.png'.",
+)
+def serve(
+    folders: tuple[Path, ...], host: str, port: int, owner: str | None, exclude: tuple[str, ...]
+) -> None:
     """Run the web app, and keep up with the photos in these folders."""
     from indexer.intake.watching import watching
     from indexer.pipeline.background import working
     from webui.server import listening
 
-    if owner is not None and not folders:
-        raise click.UsageError("--owner needs a folder to watch.")
+    if not folders and (exclude or owner is not None):
+        raise click.UsageError(f"--{'exclude' if exclude else 'owner'} needs a folder to watch.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         library = stack.enter_context(open_library())
@@ -36,7 +44,7 @@ def serve(folders: tuple[Path, ...], host: str, port: int, owner: str | None) ->
         if not library.workers.broker:
             stack.enter_context(working(library))
         if folders:
-            stack.enter_context(watching(library, folders, owner))
+            stack.enter_context(watching(library, folders, owner, exclude=exclude))
         server.run()
 
 
