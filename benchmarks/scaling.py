@@ -18,16 +18,15 @@ from indexer.settings import Settings
 def main(folder: Path, sizes: list[int], owners: int, batch_size: int) -> None:
     with Library(Settings.from_environment(library=folder)) as library:
         world, costs = World(library, owners, batch_size), []
-        print("  photos  wall ms a photo  CPU ms a photo  CPU ratio  kB a photo  peak MB")
+        print("  photos  CPU ms a photo  CPU ratio  kB a photo  peak MB")
         for start, stop in zip([0, *sizes], sizes, strict=False):
-            wall, processor = time.perf_counter(), time.process_time()
+            before = time.process_time() - world.seconds_inventing
             world.grow(start, stop)
-            costs.append((time.process_time() - processor) / (stop - start))
-            wall = (time.perf_counter() - wall) / (stop - start)
+            costs.append((time.process_time() - world.seconds_inventing - before) / (stop - start))
             stored = sum(p.stat().st_size for p in folder.rglob("*") if "models" not in p.parts)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             print(
-                f"{stop:8,} {wall * 1000:16.1f} {costs[-1] * 1000:15.1f} "
+                f"{stop:8,} {costs[-1] * 1000:15.1f} "
                 f"{costs[-1] / costs[0]:10.2f} {stored / stop / 1000:11.1f} {peak:8.0f}",
                 flush=True,
             )

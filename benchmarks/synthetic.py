@@ -3,6 +3,8 @@
 Only reading and encoding are left out, since their cost does not depend on the library's size.
 """
 
+import time
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -26,13 +28,19 @@ from tagger.words.vocabulary import built_in_words
 
 _TAGGED_SHARE = 0.5
 _REGIONS = 71
+# A rare thing is its photo's subject, and stands out from the five words.
+_RARE_WEIGHT = 2.5
 
 
 class World:
-    """Each batch has a theme, and each photo shows a few words, which its owner may type."""
+    """Each batch has a theme, and each photo shows a few words, which its owner may type.
 
-    def __init__(self, library: Library, owners: int, batch_size: int) -> None:
-        self._batch_size = batch_size
+    With `rare_tags`, photos that are so many apart also show one thing, and are tagged with it.
+    """
+
+    def __init__(self, library: Library, owners: int, batch_size: int, rare_tags: int = 0) -> None:
+        self._batch_size, self._rare_tags = batch_size, rare_tags
+        self.seconds_inventing = 0.0  # of the processor, which are no cost of the product
         library.models.choose_encoder()
         self._library, self._owners, self._encoder = library, owners, library.models.encoder()
         assert self._encoder.text, "the synthetic features are made from word vectors"
@@ -44,30 +52,39 @@ class World:
 
     def grow(self, start: int, stop: int) -> None:
         """Add the photos numbered from `start` to `stop`, and do all the work that they cause."""
-        catalog, files = self._library.catalog, self._library.files
-        hours = self._library.settings.batch_hours
         for numbers in chunked(range(start, stop), 200):
-            arrivals, encoded = zip(*map(self._photo, numbers), strict=True)
-            with catalog.writing() as connection:
-                done = Registrar(connection, files, hours, Urgency.IMPORT).register(arrivals)
-            by_id = {each.photo_id: vector for each, vector in zip(done, encoded, strict=True)}
-            while by_id:
-                with catalog.writing() as connection:
-                    claim = jobs.claim(
-                        connection, Stage.ENCODE, Urgency.IMPORT, encoding.PHOTOS_AT_ONCE
-                    )
-                    assert claim
-                    jobs.finish(connection, claim)
-                    vectors.store(
-                        connection,
-                        self._encoder.name,
-                        {id: by_id.pop(id) for id in claim.ids},
-                    )
-                    scheduling.owe_ranking(connection, claim.ids, Urgency.IMPORT)
-                    models.owe_training_if_due(connection, Urgency.IMPORT)
+            began = time.process_time()
+            photos = list(map(self.photo, numbers))
+            self.seconds_inventing += time.process_time() - began
+            self.add(photos)
         finish_work(self._library)
 
-    def _photo(self, number: int) -> tuple[Arrival, Encoded]:
+    def add(self, photos: Sequence[tuple[Arrival, Encoded]]) -> list[int]:
+        """Leaves the work that follows encoding owed."""
+        catalog, files = self._library.catalog, self._library.files
+        hours = self._library.settings.batch_hours
+        arrivals, encoded = zip(*photos, strict=True)
+        with catalog.writing() as connection:
+            done = Registrar(connection, files, hours, Urgency.IMPORT).register(arrivals)
+        by_id = {each.photo_id: vector for each, vector in zip(done, encoded, strict=True)}
+        while by_id:
+            with catalog.writing() as connection:
+                claim = jobs.claim(
+                    connection, Stage.ENCODE, Urgency.IMPORT, encoding.PHOTOS_AT_ONCE
+                )
+                assert claim
+                jobs.finish(connection, claim)
+                vectors.store(
+                    connection, self._encoder.name, {id: by_id.pop(id) for id in claim.ids}
+                )
+                scheduling.owe_ranking(connection, claim.ids, Urgency.IMPORT)
+                models.owe_training_if_due(connection, Urgency.IMPORT)
+        return [each.photo_id for each in done]
+
+    def rare_tag(self, number: int) -> str:
+        return f"thing{number % self._rare_tags}x"
+
+    def photo(self, number: int) -> tuple[Arrival, Encoded]:
         batch = number // self._batch_size
         theme, own = np.random.default_rng([1, batch]), np.random.default_rng([2, number])
         shown = [
@@ -75,9 +92,14 @@ class World:
             *own.choice(len(self._words), 3, p=self._odds),
         ]
         noise = sum(each.normal(size=len(self._common)) for each in (theme, own)) / 60
-        vector = unit((self._common + 0.25 * self._looks[shown].sum(axis=0) + noise)[None])[0]
+        content, rare = self._looks[shown].sum(axis=0), []
+        if self._rare_tags:
+            thing = np.random.default_rng([3, number % self._rare_tags])
+            content = content + _RARE_WEIGHT * unit(thing.normal(size=(1, len(content))))[0]
+            rare = [Keyword(self.rare_tag(number))]
+        vector = unit((self._common + 0.25 * content + noise)[None])[0]
         typed = [Keyword(self._words[word]) for word in shown if own.random() < 0.6]
-        keywords = tuple(typed) if theme.random() < _TAGGED_SHARE else ()
+        keywords = (*(typed if theme.random() < _TAGGED_SHARE else ()), *rare)
         taken = datetime(1950, 1, 1) + timedelta(days=batch)
         arrival = Arrival(
             owner=f"owner {batch % self._owners}",

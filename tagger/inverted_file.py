@@ -1,8 +1,10 @@
 """What people said about some photos, as matrices. It is all that the models learn from."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -74,13 +76,13 @@ def features_of(photos: Iterable[Photo]) -> Floats:
 
 
 def tag_matrix(tag_sets: Sequence[Set[str]], keys: Sequence[str]) -> sparse.csc_array:
-    rows: dict[str, list[int]] = {key: [] for key in keys}
+    rows: defaultdict[str, list[int]] = defaultdict(list)
     for row, tags in enumerate(tag_sets):
         for key in tags:
-            if key in rows:
-                rows[key].append(row)
-    indices = np.array([row for key in keys for row in rows[key]], np.int32)
-    starts = np.cumsum([0, *(len(rows[key]) for key in keys)], dtype=np.int32)
+            rows[key].append(row)
+    entries = [rows.get(key, ()) for key in keys]
+    indices = np.fromiter(chain.from_iterable(entries), np.int32)
+    starts = np.cumsum([0, *map(len, entries)], dtype=np.int32)
     ones = np.ones(len(indices), np.float32)
     return sparse.csc_array((ones, indices, starts), (len(tag_sets), len(keys)))
 

@@ -21,7 +21,7 @@ def library():
     photos = world.photos(40)
     for owner in ["ann", "bob", "eve", "joe"]:
         photos += world.photos(3, "zebra", "zebra", owner=owner)
-        photos += world.photos(4, typed="glorp", owner=owner, shiny=0.6)
+        photos += world.photos(4, typed="snarg", owner=owner, shiny=0.6)
         photos += world.photos(3, owner=owner, shiny=0.6)
     photos += world.photos(6, typed="oma", granny=1)
     photos += world.photos(3, owner="bob", granny=1)
@@ -57,7 +57,7 @@ def test_without_a_text_tower_the_first_photo_has_only_what_was_typed(world, typ
 def test_without_a_text_tower_tags_are_still_learned(library):
     newcomer = World().photo(owner="new", shiny=0.8)
     newcomer = replace(newcomer, id=9000)
-    assert Ranked([newcomer], train(library, None)).keys(newcomer)[0] == "glorp"
+    assert Ranked([newcomer], train(library, None)).keys(newcomer)[0] == "snarg"
 
 
 def test_a_tag_that_three_owners_use_is_suggested_to_a_fourth(library, tagger, world):
@@ -66,9 +66,9 @@ def test_a_tag_that_three_owners_use_is_suggested_to_a_fourth(library, tagger, w
         for p in [world.photo(owner="new", shiny=1), world.photo(owner="new")]
     )
     ranked = Ranked([shiny, plain], tagger)
-    assert ranked.given("glorp") == {shiny}
+    assert ranked.given("snarg") == {shiny}
     ranking = ranked.of[shiny]
-    assert next(iter(ranking.afsvm)) == ranking.personal[0] == "glorp"
+    assert next(iter(ranking.afsvm)) == ranking.personal[0] == "snarg"
 
 
 def test_a_private_word_reaches_no_other_owner(library, tagger):
@@ -76,11 +76,11 @@ def test_a_private_word_reaches_no_other_owner(library, tagger):
 
 
 def test_a_photo_is_scored_by_models_that_did_not_see_its_tags(library, world):
-    """Its owner typed "glorp" by mistake. A model that trained on that would repeat it."""
+    """Its owner typed "snarg" by mistake. A model that trained on that would repeat it."""
     photo = replace(world.photo(), id=9000, batch=9000)
-    tagger = train([*library, replace(photo, typed=frozenset({"glorp"}))])
+    tagger = train([*library, replace(photo, typed=frozenset({"snarg"}))])
     twin = replace(photo, id=9001, batch=10_000)
-    held_out, seen = retagged(tagger, "glorp", [photo, twin], [])
+    held_out, seen = retagged(tagger, "snarg", [photo, twin], [])
     assert held_out < 0.1
     assert held_out < seen / 3
 
@@ -126,7 +126,7 @@ def test_a_word_of_many_batches_matters_more_than_one_of_many_photos(tagger, wor
     assert tagger.important_tags(history) == ["rex", "wedding"]
 
 
-WORDS = st.frozensets(st.sampled_from(["zebra", "glorp", "oma", "2019", "nikon", "ünï", "sky"]))
+WORDS = st.frozensets(st.sampled_from(["zebra", "snarg", "oma", "2019", "nikon", "ünï", "sky"]))
 
 
 @settings(max_examples=40)
