@@ -140,12 +140,11 @@ class FileStore:
                 found[folder / name.removeprefix(root).lstrip("/")] = written
         return found
 
-    def try_writing(self) -> None:
+    def ping(self) -> None:
         """Raises what a write would raise now."""
-        storage.try_writing(self.folder)
-        if self._url:
-            with self.writing(_PROBE) as file:
-                file.write(b"tagrank")
+        with self.writing(_PROBE) as file:
+            file.write(b"tagrank")
+        self.delete([_PROBE])
 
     def _flush(self, key: Path) -> None:
         for each in (key, *key.parents[:2]):

@@ -24,6 +24,7 @@ from indexer.storage import try_writing
 if TYPE_CHECKING:
     from indexer.catalog.neighbours import Neighbours
     from indexer.pipeline.loading import Models
+    from indexer.site.originals import Originals
 
 
 CATALOG = "catalog.sqlite3"
@@ -94,6 +95,12 @@ class Library:
         from indexer.pipeline.loading import Models
 
         return Models(self.catalog, self.settings)
+
+    @cached_property
+    def originals(self) -> "Originals":
+        from indexer.site.originals import Originals
+
+        return Originals(self.settings)
 
     @cached_property
     def neighbours(self) -> "Neighbours":

@@ -3,16 +3,17 @@
 import os.path
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import product, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from indexer.catalog import sources
+from indexer.catalog import discards, sources
 from indexer.catalog.database import Catalog
 from indexer.catalog.photos import StoredPhoto
 from indexer.errors import Unavailable
 from indexer.file_store import FileStore
 from indexer.intake.arrivals import digest_of
-from indexer.thumbnails import Size, reduce, thumbnail_key
+from indexer.thumbnails import SHORTER_SIDE, Size, reduce, thumbnail_key
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 UPLOADS = Path("uploads")
 # No file lies here. It marks the photos whose originals a site keeps.
 ITEMS = Path("items")
+# Nor here. It marks the failures that are a site's tasks, or rows of its manifests.
+REFUSED = Path("refused")
 _STORED = (UPLOADS.name, "thumbnails", "previews")
+_DISCARDS_AT_ONCE, _SWEEPS = 200, 10
 
 
 class PhotoFiles:
@@ -35,6 +39,10 @@ class PhotoFiles:
     def locate(self, stored: Path) -> Path:
         """The absolute path of a file, since uploads are stored relative to the library."""
         return self._folder / stored
+
+    def address(self, path: Path) -> str:
+        """Where a person should look for it."""
+        return self.store.address(key) if (key := self._key(path)) else str(self.locate(path))
 
     def find_original(self, photo: StoredPhoto, *, unchanged: bool = False) -> Path | None:
         """With `unchanged`, only a file that still has the photo's bytes, and not just its path."""
@@ -76,6 +84,19 @@ class PhotoFiles:
     def delete(self, paths: Iterable[Path]) -> None:
         """Only the library's own files, never one in a folder."""
         self.store.delete(filter(None, map(self._key, paths)))
+
+    def sweep(self) -> None:
+        """Delete the files of erased photos. Call it after the commit, and now and then."""
+        for _ in range(_SWEEPS):
+            with self._catalog.reading() as connection:
+                due = discards.newest(connection, _DISCARDS_AT_ONCE)
+            if not due:
+                return
+            digests = [each.digest for each in due if each.digest and not each.digest_in_use]
+            self.delete(each.upload for each in due if each.upload)
+            self.delete(starmap(thumbnail_key, product(digests, SHORTER_SIDE)))
+            with self._catalog.bookkeeping() as connection:
+                discards.forget(connection, due)
 
     def reduced(self, digest: str, size: Size) -> Path:
         """Where the reduced copy belongs. It may not have been made yet."""

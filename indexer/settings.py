@@ -25,6 +25,10 @@ class Settings:
     search_ca_certs: Path | None = None
     search_index: str | None = None
     storage_url: str | None = None
+    sources: str | None = None
+    sink_index: str | None = None
+    webhook_url: str | None = field(default=None, repr=False)
+    webhook_secret: str | None = field(default=None, repr=False)
 
     @classmethod
     def from_environment(cls, **overrides: Any) -> "Settings":

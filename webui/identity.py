@@ -1,4 +1,4 @@
-"""Who is asking. Every view needs a user or the operator, unless it is marked `public`."""
+"""Who is asking. Every view needs a user or the operator, unless it is marked otherwise."""
 
 import hmac
 from collections.abc import Callable
@@ -11,12 +11,15 @@ from werkzeug.exceptions import Unauthorized
 
 from indexer.accounts import SESSION_LIFE, User
 from indexer.errors import Forbidden
+from indexer.site.tokens import ServiceTokens
 from webui import guards
 from webui.context import accounts, site, user
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 _public_views: set[Callable[..., Any]] = set()
+# Each with whether it is for services alone.
+_service_views: dict[Callable[..., Any] | None, bool] = {}
 
 
 def public(view: View) -> View:
@@ -24,9 +27,34 @@ def public(view: View) -> View:
     return view
 
 
+def for_services(view: View) -> View:
+    """Only a service token will do, whoever else may be asking."""
+    _service_views[view] = True
+    return view
+
+
+def also_for_services(view: View) -> View:
+    _service_views[view] = False
+    return view
+
+
+def is_service() -> bool:
+    return g.get("is_service", False)
+
+
 def identify() -> None:
-    if current_app.view_functions.get(request.endpoint or "") in _public_views:
+    view = current_app.view_functions.get(request.endpoint or "")
+    if view in _public_views:
         return
+    if view in _service_views:
+        g.is_service = _has_service_token()
+        if g.is_service:
+            return
+        if _service_views[view]:
+            needed = "This needs a token from `tagrank token add --service`."
+            if _token_holder() or signed_in():
+                raise Forbidden(needed)
+            raise Unauthorized(needed, www_authenticate=WWWAuthenticate("bearer"))
     if found := _token_holder() or _session_holder():
         g.user = found
     elif is_operator():
@@ -89,6 +117,11 @@ def library_mark() -> str:
 
 def signature(text: str) -> str:
     return hmac.new(site().library.secret.encode(), text.encode(), "sha256").hexdigest()
+
+
+def _has_service_token() -> bool:
+    sent = request.authorization
+    return bool(sent and sent.token and ServiceTokens(site().library.catalog).accept(sent.token))
 
 
 def _token_holder() -> User | None:

@@ -17,6 +17,7 @@ from prometheus_client.registry import Collector
 from indexer.access.monitoring import Monitor
 from indexer.library import Library
 from indexer.operations.services import check_services
+from indexer.site.receivers import backlogs
 from webui.context import site
 from webui.identity import public, require_admin
 
@@ -87,9 +88,16 @@ class _LibraryCollector(Collector):
         yield GaugeMetricFamily("tagrank_photos_waiting", "Photos not yet tagged.", status.waiting)
         yield GaugeMetricFamily("tagrank_failures", "Files that were set aside.", status.failed)
         yield _labelled("tagrank_jobs", "Work owed.", "stage", status.queue)
+        held = backlogs(self._library).items()
+        sizes = {name: each.size for name, each in held}
+        ages = {name: each.seconds for name, each in held if each.seconds is not None}
+        failing = {name: each.error is not None for name, each in held}
+        yield _labelled("tagrank_site_waiting", "Items that wait for it.", "part", sizes)
+        yield _labelled("tagrank_site_waiting_seconds", "The longest such wait.", "part", ages)
+        yield _labelled("tagrank_site_failing", "1 if the last try failed.", "part", failing)
 
 
-def _labelled(name: str, about: str, label: str, values: Mapping[str, int]) -> GaugeMetricFamily:
+def _labelled(name: str, about: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:
     family = GaugeMetricFamily(name, about, labels=[label])
     for key, value in values.items():
         family.add_metric([key], value)

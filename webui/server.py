@@ -16,6 +16,7 @@ from indexer.accounts import Accounts
 from indexer.errors import Refused
 from indexer.library import Library
 from indexer.operations.leftovers import clear_partial_files
+from indexer.site.tokens import ServiceTokens
 from webui.app import create_app
 from webui.guards import is_loopback
 from webui.limits import MAX_UPLOAD_REQUEST_BYTES
@@ -43,7 +44,11 @@ def listening(library: Library, host: str, port: int) -> Iterator[Any]:
     """A waitress server that holds its port and has said where it is, ready to `run`."""
     settings = WebSettings.from_environment()
     exposed = settings.exposed or settings.setup or not is_loopback(host)
-    code = _setup_code(settings) if exposed and not Accounts(library).exist() else None
+    # A site needs no account, but may want one.
+    for_site = not settings.setup and ServiceTokens(library.catalog).list()
+    code = (
+        _setup_code(settings) if exposed and not (for_site or Accounts(library).exist()) else None
+    )
     server = _bind(create_app(library, settings, exposed=exposed, setup_code=code), host, port)
     # A name such as "localhost" can mean several sockets.
     several = isinstance(server, MultiSocketServer)

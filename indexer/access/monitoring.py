@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 
@@ -9,12 +10,12 @@ from more_itertools import chunked
 
 from indexer.access.records import Failure, Status
 from indexer.access.viewing import Viewing
-from indexer.catalog import Connection, failures, jobs, photos, progress, rankings, standing
+from indexer.catalog import Connection, failures, items, jobs, photos, progress, rankings, standing
 from indexer.catalog.failures import OpenFailure, printable
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import NotFound
 from indexer.intake.adding import Intake, find
-from indexer.photo_files import is_there
+from indexer.photo_files import REFUSED, is_kept_by_site, is_there
 
 _CRASHED = "it crashed its worker"
 _PHOTOS_AT_ONCE = 1000
@@ -33,9 +34,10 @@ class Monitor(Viewing):
                 for row in failures.list_damaged(connection, self.viewer, limit)
                 if row.damage
             ]
+            untagged = progress.count_untagged(connection, self.viewer) if queue else 0
             return Status(
                 photos=photos.count_listed(connection, self.viewer),
-                waiting=progress.count_untagged(connection, self.viewer) if queue else 0,
+                waiting=untagged + items.count_unread(connection, self.viewer),
                 queue=queue,
                 # The cause may name a path or a server, which are the operator's business.
                 obstacle=obstacle
@@ -53,8 +55,9 @@ class Monitor(Viewing):
             hidden = [row.photo_id for row in rows if row.photo_id and row.standing == "unreadable"]
             unread = self.rows(connection, hidden).values()
         # Nothing is left of these to try. Should a file return, adding it does.
-        gone = {photo.id for photo in unread if not self.library.files.find_original(photo)}
-        with self.catalog.writing() as connection:
+        own = (photo for photo in unread if not is_kept_by_site(photo.path))
+        gone = {photo.id for photo in own if not self.library.files.find_original(photo)}
+        with self._writing() as connection:
             count = jobs.revive(connection, self.viewer)
             failures.dismiss(connection, [row.id for row in rows if row.photo_id in gone])
             again = [row for row in rows if row.photo_id not in gone]
@@ -74,7 +77,7 @@ class Monitor(Viewing):
 
     def dismiss(self, id: str | None = None) -> int:
         """Take one failed file off the list, or all, and say how many that is."""
-        with self.catalog.writing() as connection:
+        with self._writing() as connection:
             stuck = {each.id: each.photo for each in self._set_aside(connection) if each.id}
             wanted = stuck.values() if id is None else [stuck.get(id)]
             crashed = self.rows(connection, filter(None, wanted))
@@ -89,10 +92,14 @@ class Monitor(Viewing):
         self.library.workers.wake()
         return len(rows)
 
+    def _writing(self) -> AbstractContextManager[Connection]:
+        return self.catalog.writing(None if self.viewer is None else [self.viewer])
+
     def _put_away(self, connection: Connection, rows: Sequence[OpenFailure]) -> None:
         """An upload that cannot be shown goes into the trash, or nothing could ever erase it."""
-        unread = (row for row in rows if row.standing == "unreadable")
-        uploads = {row.photo_id for row in unread if row.photo_id and row.uploaded}
+        ids = [row.photo_id for row in rows if row.photo_id and row.standing == "unreadable"]
+        unread = photos.load(connection, ids).values()
+        uploads = {photo.id for photo in unread if not (photo.path.is_absolute() or photo.item)}
         failures.dismiss(connection, [row.id for row in rows if row.photo_id not in uploads])
         for some in chunked(uploads, _PHOTOS_AT_ONCE):
             standing.change(connection, some, "trashed", Urgency.IMPORT)
@@ -114,7 +121,9 @@ class Monitor(Viewing):
 
     def _failure(self, row: OpenFailure) -> Failure:
         name = row.name or row.path.name
-        if not row.uploaded:
+        if row.path.is_relative_to(REFUSED):
+            name = str(row.path.relative_to(REFUSED))
+        elif not row.uploaded:
             name = self._name(row.path.absolute(), name)
         return Failure(name, row.cause, datetime.fromtimestamp(row.at), row.photo_id, _id(row))
 

@@ -7,7 +7,10 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select
 
 from indexer import sqlite_files
-from indexer.catalog.tables import jobs, metadata, photos, sources, users
+from indexer.catalog import facts, vector_index
+from indexer.catalog.conditions import is_upload
+from indexer.catalog.tables import followers, items, jobs, metadata, photos, sources, users
+from indexer.thumbnails import thumbnail_key
 
 _ROWS_AT_ONCE = 1000
 
@@ -31,6 +34,7 @@ def copy_file(source: Path, target: Path) -> None:
 
 
 def copy_tables(source: Connection, target: Connection) -> None:
+    vector_index.drop(target)
     for table in reversed(metadata.sorted_tables):
         target.execute(table.delete())
     for table in metadata.sorted_tables:
@@ -40,16 +44,27 @@ def copy_tables(source: Connection, target: Connection) -> None:
         if target.dialect.name == "postgresql" and "id" in table.c:
             sequence = func.pg_get_serial_sequence(table.name, "id")
             target.execute(select(func.setval(sequence, func.max(table.c.id))))
+    facts.resume_clock(target, facts.latest_version(source))
 
 
 def end_leases(connection: Connection) -> None:
     connection.execute(jobs.update().values(holder=None, not_before=0))
+    connection.execute(followers.update().values(holder=None, held_until=0))
 
 
-def uploads(connection: Connection) -> Iterator[tuple[Path, bool]]:
-    """Each uploaded file, and whether it must be there: one in the trash may have been erased."""
+def own_files(connection: Connection) -> Iterator[tuple[Path, bool]]:
+    """The files that cannot be made again, each with whether it must be there.
+
+    These are the uploads, of which one in the trash may have been erased, and the thumbnails of
+    the originals that a site keeps.
+    """
     needed = (photos.c.standing != "trashed") & (photos.c.path == sources.c.path)
     files = select(sources.c.path, needed).join_from(sources, photos)
+    files = files.where(is_upload(sources.c.path), sources.c.manifest.is_(None))
     for path, is_needed in connection.execute(files.execution_options(yield_per=_ROWS_AT_ONCE)):
-        if not path.is_absolute():
-            yield path, bool(is_needed)
+        yield path, bool(is_needed)
+    fetched = select(items.c.read_digest).where(
+        items.c.source.is_not(None), items.c.read_digest > ""
+    )
+    for digest in connection.scalars(fetched.distinct().execution_options(yield_per=_ROWS_AT_ONCE)):
+        yield thumbnail_key(digest, "thumbnail"), False

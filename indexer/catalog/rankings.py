@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from more_itertools import chunked
 from sqlalchemy import Connection, select
 
-from indexer.catalog import facts, jobs, own_words
+from indexer.catalog import changes, facts, jobs, own_words
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import select_among, upsert
 from indexer.catalog.tables import photos, rankings
@@ -45,9 +45,10 @@ def publish(connection: Connection, ids: Collection[int], urgency: Urgency) -> N
             photos.update()
             .where(photos.c.id.in_(some))
             .values(version=facts.tick(connection))
-            .returning(photos.c.id, photos.c.owner, photos.c.batch_id)
-        )
-        jobs.owe(connection, Stage.INDEX, [Owed(*row) for row in rows], urgency)
+            .returning(photos.c.id, photos.c.owner, photos.c.batch_id, photos.c.item)
+        ).all()
+        jobs.owe(connection, Stage.INDEX, [Owed(*row[:3]) for row in rows], urgency)
+        changes.note(connection, [row.item for row in rows if row.item])
 
 
 def pack(ranking: Ranking) -> bytes:

@@ -5,12 +5,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
-from indexer.catalog.tables import tokens, users
+from indexer.catalog.sql import AnyRow
+from indexer.catalog.tables import service_tokens, tokens, users
 from indexer.catalog.users import User
 
 Kind = Literal["session", "api"]
+
+# Built once, since every request runs it.
+_holder = (
+    select(users.c.name, users.c.admin)
+    .join(tokens)
+    .where(tokens.c.digest == bindparam("digest"), tokens.c.kind == bindparam("kind"))
+    .where(tokens.c.expires.is_(None) | (tokens.c.expires > bindparam("now")))
+)
 
 
 @dataclass(frozen=True)
@@ -36,17 +45,13 @@ def add(
 
 
 def holder(connection: Connection, digest: str, kind: Kind) -> User | None:
-    current = tokens.c.expires.is_(None) | (tokens.c.expires > time.time())
-    query = select(users.c.name, users.c.admin).join(tokens)
-    query = query.where(tokens.c.digest == digest, tokens.c.kind == kind, current)
-    row = connection.execute(query).first()
+    row = connection.execute(_holder, {"digest": digest, "kind": kind, "now": time.time()}).first()
     return User(*row) if row else None
 
 
 def list_for_api(connection: Connection, name: str) -> list[Token]:
     query = select(tokens).filter_by(user_name=name, kind="api").order_by(tokens.c.id)
-    rows = connection.execute(query)
-    return [Token(row.id, row.label, datetime.fromtimestamp(row.created, UTC)) for row in rows]
+    return list(map(_token, connection.execute(query)))
 
 
 def revoke_for_api(connection: Connection, name: str, id: int) -> bool:
@@ -61,3 +66,24 @@ def end_session(connection: Connection, digest: str) -> None:
 
 def end_sessions_of(connection: Connection, name: str) -> None:
     connection.execute(tokens.delete().filter_by(user_name=name, kind="session"))
+
+
+def add_for_service(connection: Connection, label: str, digest: str) -> Token:
+    added = service_tokens.insert().values(label=label, digest=digest, created=time.time())
+    return _token(connection.execute(added.returning(service_tokens)).one())
+
+
+def is_of_service(connection: Connection, digest: str) -> bool:
+    return connection.scalar(select(service_tokens.c.id).filter_by(digest=digest)) is not None
+
+
+def list_for_services(connection: Connection) -> list[Token]:
+    return list(map(_token, connection.execute(select(service_tokens).order_by("id"))))
+
+
+def revoke_for_service(connection: Connection, id: int) -> bool:
+    return connection.execute(service_tokens.delete().filter_by(id=id)).rowcount > 0
+
+
+def _token(row: AnyRow) -> Token:
+    return Token(row.id, row.label, datetime.fromtimestamp(row.created, UTC))

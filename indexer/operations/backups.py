@@ -1,7 +1,7 @@
 """Backups. One is itself a small library: a SQLite catalog, beside the uploaded files.
 
 So the migrations that open an old library open an old backup too, whichever database made it.
-Thumbnails, models and the search index are left out, since they can be made again.
+Whatever can be made again is left out: models, the search index, and most thumbnails.
 """
 
 import shutil
@@ -11,25 +11,30 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.catalog import Connection, copying, facts, models
+from indexer.catalog import Connection, copying, deliveries, facts, models
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Urgency
 from indexer.claims import Claimed, claiming
 from indexer.errors import Refused, Unavailable
+from indexer.file_store import FileStore
 from indexer.library import CATALOG, Library
 from indexer.operations import leftovers
-from indexer.storage import flush_to_disk, replacing
+from indexer.storage import flush_to_disk
 
 # The catalog gets its name last, so that a backup that was cut short cannot pass for one.
 _PARTIAL = f"{CATALOG}.partial"
 _CLAIM = f"{_PARTIAL}.lock"
 # In the order of their removal: the partial catalog is what shows the uploads to be a backup's.
-_UNFINISHED = ["uploads", *(f"{_PARTIAL}{end}" for end in ("-journal", "-wal", "-shm", ""))]
+_UNFINISHED = [
+    "uploads",
+    "thumbnails",
+    *(f"{_PARTIAL}{end}" for end in ("-journal", "-wal", "-shm", "")),
+]
 
 
 class Copied(NamedTuple):
     photos: int
-    missing_uploads: list[Path]
+    missing_uploads: list[str]
 
 
 def back_up(library: Library, folder: Path) -> Copied:
@@ -39,7 +44,7 @@ def back_up(library: Library, folder: Path) -> Copied:
             with library.catalog.reading() as source, copy.writing() as target:
                 copying.copy_tables(source, target)
             with copy.reading() as connection:
-                missing = _copy_uploads(connection, library.settings.library, folder)
+                missing = _copy_files(connection, library.store, FileStore(folder))
                 count = copying.count_photos(connection)
         # Closing moves the log into the file, and says nothing if the disk is too full for that.
         if (folder / f"{_PARTIAL}-wal").exists():
@@ -60,8 +65,8 @@ def restore(library: Library, folder: Path) -> Copied:
         # Opening may migrate a catalog, and the backup has to stay as it is.
         copying.copy_file(folder / CATALOG, scratch / CATALOG)
         with closing(Catalog(scratch / CATALOG)) as backup, backup.reading() as source:
-            leftovers.note_uploads(library, (path for path, _ in copying.uploads(source)))
-            missing = _copy_uploads(source, folder, library.settings.library)
+            leftovers.note_uploads(library, (path for path, _ in copying.own_files(source)))
+            missing = _copy_files(source, FileStore(folder), library.store)
             count = _copy_catalog(source, library)
     library.engine.drop()
     library.index.rebuild()
@@ -108,20 +113,22 @@ def _copy_catalog(source: Connection, library: Library) -> int:
         facts.put(target, "id", library.id)
         facts.put(target, "index", None)
         copying.end_leases(target)
+        deliveries.start_over(target, "sink")
         models.discard(target, Urgency.IMPORT)
         return copying.count_photos(target)
 
 
-def _copy_uploads(catalog: Connection, source: Path, target: Path) -> list[Path]:
+def _copy_files(catalog: Connection, source: FileStore, target: FileStore) -> list[str]:
     """Returns those that are missing."""
     missing = []
-    for path, is_needed in copying.uploads(catalog):
-        if (source / path).exists():
-            with (source / path).open("rb") as original, replacing(target / path) as copy:
-                shutil.copyfileobj(original, copy)
-            flush_to_disk(target / path)
-        elif is_needed:
-            missing.append(source / path)
+    for key, is_needed in copying.own_files(catalog):
+        try:
+            original = source.open(key)
+        except FileNotFoundError:
+            missing += [source.address(key)] if is_needed else []
+            continue
+        with original, target.writing(key) as copy:
+            shutil.copyfileobj(original, copy)
     return missing
 
 

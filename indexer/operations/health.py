@@ -1,9 +1,8 @@
 """Whether the search index and the files agree with the catalog."""
 
-from pathlib import Path
-
-from indexer.catalog import facts, photos, progress
+from indexer.catalog import following, photos, progress
 from indexer.library import Library
+from indexer.photo_files import is_kept_by_site
 
 _PHOTOS_AT_ONCE = 5000
 
@@ -13,27 +12,25 @@ def compare_index(library: Library) -> set[int]:
 
     Those whose turn has not come yet, or that change meanwhile, do not count.
     """
-    with library.catalog.reading() as connection:
+    with library.catalog.following() as (connection, started):
         wanted, owed = photos.listed_versions(connection), progress.owed_to_index(connection)
-        started = facts.latest_version(connection)
     if wanted.keys() <= owed and not library.engine.ready():
         return set()  # The first photos will bring the index with them.
     library.index.require()
     differing = {id for id, _ in wanted.items() ^ dict(library.engine.versions()).items()}
     with library.catalog.reading() as connection:
-        owed.update(photos.changed_since(connection, started))
+        owed.update(following.changed_photos(connection, started))
     return differing - owed
 
 
-def missing_files(library: Library) -> list[Path]:
-    missing: list[Path] = []
-    last = 0
+def missing_files(library: Library) -> list[str]:
+    missing: list[str] = []
+    files, last = library.files, 0
     while True:
         with library.catalog.reading() as connection:
             rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE)
         if not rows:
             return missing
-        missing += [
-            library.files.locate(row.path) for row in rows if not library.files.find_original(row)
-        ]
+        own = (row for row in rows if not is_kept_by_site(row.path))
+        missing += [files.address(row.path) for row in own if not files.find_original(row)]
         last = rows[-1].id

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from indexer.catalog import copying
 from indexer.claims import claiming, remove_abandoned
+from indexer.errors import Unavailable
 from indexer.library import Library
 from indexer.storage import flush_to_disk, partial_files, replacing
 
@@ -34,15 +35,15 @@ def note_uploads(library: Library, uploads: Iterable[Path]) -> None:
     """Before a restore copies them. Those that are there already are not its to take back."""
     placed = _scratch(library) / _PLACED
     with replacing(placed) as file:
-        new = [str(path) for path in uploads if not library.files.locate(path).exists()]
+        new = [str(path) for path in uploads if not library.files.has(path)]
         file.write(json.dumps(new).encode())
     flush_to_disk(placed)
 
 
 def clear_killed_restore(library: Library) -> None:
     if _claim(library).exists() or _scratch(library).exists():
-        # It may be running still, or the library may be read-only.
-        with suppress(OSError), claiming(_claim(library)):
+        # It may be running still, or the files may be read-only or out of reach.
+        with suppress(OSError, Unavailable), claiming(_claim(library)):
             _take_back(library)
 
 
@@ -61,10 +62,9 @@ def _take_back(library: Library) -> None:
     if (scratch / _PLACED).exists():
         placed = set(map(Path, json.loads((scratch / _PLACED).read_bytes())))
         with library.catalog.reading() as connection:
-            placed.difference_update(path for path, _ in copying.uploads(connection))
+            placed.difference_update(path for path, _ in copying.own_files(connection))
         emptied = {library.files.locate(path.parent) for path in placed}
-        for path in placed:
-            library.files.locate(path).unlink(missing_ok=True)
+        library.files.delete(placed)
         for folder in (library.settings.library / "uploads").glob("??"):
             remove_abandoned(partial_files(folder))
             if folder in emptied:

@@ -26,6 +26,8 @@ def check_services(library: Library) -> dict[str, str | None]:
         "catalog": library.catalog.try_writing,
         "search": library.engine.ping,
     }
+    if library.settings.storage_url:
+        checks["storage"] = library.store.ping
     if library.workers.broker:
         checks["broker"] = library.workers.broker.ping
     outcomes = {service: _start((library, service), check) for service, check in checks.items()}

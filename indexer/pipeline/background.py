@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from indexer.catalog.jobs import Urgency
 from indexer.library import Library
+from indexer.site.running import running
 
 # Another process may owe work, or die holding some, without waking this one.
 _SWEEP_SECONDS = 1.0
@@ -25,7 +26,8 @@ def working(library: Library) -> Iterator[None]:
     for thread in threads:
         thread.start()
     try:
-        yield
+        with running(library):
+            yield
     finally:
         stop.set()
         library.workers.wake()

@@ -2,18 +2,19 @@
 
 import logging
 import os
-from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from indexer.catalog import (
-    Connection,
+    discards,
     examples,
     facts,
     failures,
+    items,
     jobs,
     photos,
     rankings,
@@ -26,14 +27,17 @@ from indexer.catalog.failures import Failed
 from indexer.catalog.jobs import Claim, Urgency
 from indexer.catalog.models import owe_training_if_due
 from indexer.catalog.photos import StoredPhoto
-from indexer.photo_files import PhotoFiles, is_there
+from indexer.photo_files import PhotoFiles
 from indexer.pipeline.loading import Models
 from indexer.reading.description import describe
 from indexer.reading.pixels import load_pixels
 from indexer.reading.records import Candidate, UnreadableFile
+from indexer.site.fetching import SourceFailing
+from indexer.site.originals import Fetched, Originals, Outcome
 from indexer.terminal import one_line
-from indexer.thumbnails import SHORTER_SIDE, reduced_jpeg
-from tagger.encoders.interface import Encoder
+from indexer.thumbnails import SHORTER_SIDE
+from tagger.encoders.interface import Encoded, Encoder
+from tagger.photos import Photo
 
 PHOTOS_AT_ONCE = 48
 # Each thread may hold a large photo.
@@ -42,74 +46,121 @@ _DECODERS = min(os.cpu_count() or 1, 4)
 log = logging.getLogger(__name__)
 
 
-def run(claim: Claim, catalog: Catalog, models: Models, files: PhotoFiles) -> None:
+def run(
+    claim: Claim, catalog: Catalog, models: Models, files: PhotoFiles, originals: Originals
+) -> None:
     encoder = models.encoder()
     with catalog.reading() as connection:
-        rows = photos.load(connection, claim.ids).values()
-    with ThreadPoolExecutor(_DECODERS) as pool:
-        outcomes = list(pool.map(partial(_prepare, files, encoder), rows))
-    failed = [each for each in outcomes if isinstance(each, Failed)]
-    inputs = {
-        row.id: each
-        for row, each in zip(rows, outcomes, strict=True)
-        if not isinstance(each, Failed)
+        rows = photos.load(connection, claim.ids)
+        said = items.load(connection, [id for id in rows if rows[id].item])
+    remote = {rows[id]: item.source for id, item in said.items() if item.source}
+    with originals.fetching(remote) as fetched, ThreadPoolExecutor(_DECODERS) as pool:
+        prepare = partial(_prepare, files, encoder)
+        outcomes = list(pool.map(prepare, rows.values(), map(fetched.get, rows)))
+    failed = {
+        each.photo_id: each for each in outcomes if isinstance(each, Failed) and each.photo_id
     }
-    encoded = encoder.encode(list(inputs.values()))
+    inputs = {
+        id: each for id, each in zip(rows, outcomes, strict=True) if not isinstance(each, Failed)
+    }
+    digests = {id: _digest(rows[id], fetched.get(id)) for id in inputs.keys() & said}
+    encoded = _encode(catalog, encoder, inputs, digests)
     # An older library's photos were not looked at for this when they were added.
-    older = [row for row in rows if row.id in inputs and claim.urgency is Urgency.UPKEEP]
-    damaged = {row.id: damage for row in older if (damage := _damage(files, row))}
+    older = inputs.keys() - said if claim.urgency is Urgency.UPKEEP else ()
+    damaged = {id: damage for id in older if (damage := _damage(files, rows[id]))}
+    broken = {id for id, each in failed.items() if id not in said and files.has(each.path)}
 
-    with catalog.writing() as connection:
+    with catalog.storing(claim.owners) as connection:
         if facts.get(connection, "encoder")["name"] != encoder.name:
             jobs.release(connection, claim)
             return
         done = set(map(int, jobs.finish(connection, claim)))
-        current = {id: each for id, each in zip(inputs, encoded, strict=True) if id in done}
-        vectors.store(connection, encoder.name, current)
+        doubtful = done & failed.keys()
+        had = {photo.id for photo in examples.load(connection, encoder.name, doubtful)}
+        vectors.store(connection, encoder.name, {id: encoded[id] for id in done & encoded.keys()})
         for id in damaged.keys() & done:
             failures.note_damage(connection, id, damaged[id])
         dismissed = failures.forget_photos(connection, done)
-        if claim.urgency is Urgency.UPKEEP:
-            # Nobody asked for this, so a photo whose file is away keeps what it has, unremarked.
-            kept = {photo.id for photo in examples.load(connection, encoder.name, done)}
-            failed = [each for each in failed if each.photo_id not in kept]
-        failed = [each for each in failed if each.photo_id in done]
-        failures.record(connection, failed, dismissed)
-        _update_standing(connection, current.keys(), failed, claim.urgency)
-        scheduling.owe_ranking(connection, current, claim.urgency)
+        read = done & inputs.keys()
+        shown = failures.show_read(connection, read)
+        final = originals.settle(
+            connection, done & said.keys(), fetched, failed, had, claim.urgency
+        )
+        # Nobody asked for upkeep, so a photo whose file is away keeps what it has, unremarked.
+        excused = had if claim.urgency is Urgency.UPKEEP else set()
+        final += [failed[id] for id in sorted(doubtful - excused - said.keys())]
+        failures.record(connection, final, dismissed)
+        # A photo that was never readable is left out until it is. One that is only missing stays.
+        changed = [*failures.hide_unread(connection, broken & done), *shown]
+        reconciling.reconcile(connection, changed, claim.urgency)
+        rankings.publish(connection, changed, claim.urgency)
+        scheduling.owe_ranking(connection, read, claim.urgency)
         owe_training_if_due(connection, claim.urgency)
+        # A photo that was erased meanwhile has got its thumbnail back.
+        discards.note(connection, (), [digests[id] for id in digests.keys() - done])
 
 
-def _prepare(files: PhotoFiles, encoder: Encoder, photo: StoredPhoto) -> NDArray[Any] | Failed:
-    target = files.reduced(photo.digest, "thumbnail")
-    # Whatever was saved over a photo must not come to stand for it.
-    found = files.find_original(photo, unchanged=photo.shared or target.exists())
-    path = found or files.locate(photo.path)
+def _prepare(
+    files: PhotoFiles, encoder: Encoder, photo: StoredPhoto, fetched: Outcome | None
+) -> NDArray[Any] | Failed:
+    side = max(encoder.side, SHORTER_SIDE["thumbnail"])
+    path = photo.path if fetched else files.locate(photo.path)
     try:
-        if not found and os.access(path, os.R_OK):
-            raise UnreadableFile("the file has changed since it was added, so add it again")
-        image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))
-    except UnreadableFile as error:
+        if isinstance(fetched, Exception):
+            raise fetched
+        if fetched:
+            image = load_pixels(fetched.path, side)
+        else:
+            with files.on_disk(path := _original(files, photo)) as local:
+                image = load_pixels(local, side)
+    except (UnreadableFile, SourceFailing) as error:
         log.info("%s: %s", one_line(path if photo.path.is_absolute() else photo.name), error)
         return Failed(photo.owner, path, str(error), photo.id, retriable=True)
     if photo.standing != "reference":
-        reduced_jpeg(image, target, "thumbnail")
+        # Without an original, it could not be made again.
+        files.keep_reduced(image, _digest(photo, fetched), "thumbnail", must=fetched is not None)
     return encoder.prepare(image)
 
 
+def _original(files: PhotoFiles, photo: StoredPhoto) -> Path:
+    # Whatever was saved over a photo must not come to stand for it.
+    checked = photo.shared or files.has(files.reduced(photo.digest, "thumbnail"))
+    if found := files.find_original(photo, unchanged=checked):
+        return found
+    if photo.path.is_absolute() and os.access(photo.path, os.R_OK):
+        raise UnreadableFile("the file has changed since it was added, so add it again")
+    return files.locate(photo.path)
+
+
+def _digest(photo: StoredPhoto, fetched: Outcome | None) -> str:
+    return fetched.digest if isinstance(fetched, Fetched) else photo.digest
+
+
+def _encode(
+    catalog: Catalog, encoder: Encoder, inputs: dict[int, NDArray[Any]], digests: dict[int, str]
+) -> dict[int, Encoded]:
+    """`digests` are those of the items. The same bytes are encoded and stored only once."""
+    donors: dict[int, str] = {}
+    known: list[Photo] = []
+    if digests:
+        with catalog.reading() as connection:
+            donors = items.encoded_from(connection, set(digests.values()))
+            known = examples.load(connection, encoder.name, donors, regions=True)
+    features: dict[int | str, Encoded] = {
+        donors[photo.id]: Encoded(photo.features, photo.regions) for photo in known
+    }
+    current = {photo.id for photo in known if digests.get(photo.id) == donors[photo.id]}
+    keys = {id: digests.get(id, id) for id in inputs if id not in current}
+    new = {key: inputs[id] for id, key in keys.items() if key not in features}
+    features.update(zip(new, encoder.encode(list(new.values())), strict=True))
+    return {id: features[key] for id, key in keys.items()}
+
+
 def _damage(files: PhotoFiles, photo: StoredPhoto) -> str | None:
-    path = files.find_original(photo)
+    if not (path := files.find_original(photo)):
+        return None
     try:
-        return describe(Candidate(path)).damage if path else None
+        with files.on_disk(path) as local:
+            return describe(Candidate(local)).damage
     except UnreadableFile:
         return None
-
-
-def _update_standing(
-    connection: Connection, read: Collection[int], failed: list[Failed], urgency: Urgency
-) -> None:
-    """A photo that was never readable is left out until it is. One that is only missing stays."""
-    broken = [each.photo_id for each in failed if each.photo_id and is_there(each.path)]
-    changed = [*failures.hide_unread(connection, broken), *failures.show_read(connection, read)]
-    reconciling.reconcile(connection, changed, urgency)
-    rankings.publish(connection, changed, urgency)

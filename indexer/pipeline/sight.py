@@ -11,7 +11,7 @@ from pathlib import Path
 from indexer.catalog import files, photos
 from indexer.catalog.database import Catalog
 from indexer.catalog.photos import StoredPhoto
-from indexer.photo_files import PhotoFiles
+from indexer.photo_files import PhotoFiles, is_kept_by_site
 from indexer.settings import Settings
 
 _WITNESSES = 16
@@ -40,6 +40,7 @@ class Sight:
             return {}
         with self._catalog.reading() as connection:
             expected, encoded = files.among(connection, ids), photos.encoded_among(connection, ids)
+        expected = [each for each in expected if not is_kept_by_site(each.path)]
         doubtful = [
             each for each in expected if self._obstacle(each) and not _left_its_folder(each.path)
         ]
@@ -60,7 +61,7 @@ class Sight:
 
     def _obstacle(self, photo: StoredPhoto) -> str | None:
         try:
-            (self._files.find_original(photo) or self._files.locate(photo.path)).open("rb").close()
+            self._files.check_readable(self._files.find_original(photo) or photo.path)
         except OSError as error:
             return error.strerror
         return None
@@ -69,11 +70,13 @@ class Sight:
         remedy = (
             "Give every process the same path to the photos, and the right to read them."
             if photo.path.is_absolute()
+            else "TAGRANK_STORAGE_URL must be the same for every process."
+            if self._settings.storage_url
             else "TAGRANK_LIBRARY must be the same folder for every process, and open to each."
         )
         return (
             f"A process on {socket.gethostname()} cannot see the library's files, such as "
-            f"{self._files.locate(photo.path)}: {self._obstacle(photo)}. {remedy} "
+            f"{self._files.address(photo.path)}: {self._obstacle(photo)}. {remedy} "
             "If the files are gone for good, move their photos to the trash."
         )
 

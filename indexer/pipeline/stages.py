@@ -29,7 +29,9 @@ class Plan(NamedTuple):
 PLANS = {
     Stage.ENCODE: Plan(
         encoding.PHOTOS_AT_ONCE,
-        lambda claim, of: encoding.run(_in_sight(of, claim), of.catalog, of.models, of.files),
+        lambda claim, of: encoding.run(
+            _in_sight(of, claim), of.catalog, of.models, of.files, of.originals
+        ),
     ),
     Stage.TRAIN: Plan(1, lambda claim, of: training.run(claim, of.catalog, of.models)),
     Stage.LEARN: Plan(

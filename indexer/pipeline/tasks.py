@@ -23,6 +23,7 @@ from indexer.errors import Refused, Unavailable
 from indexer.library import Library
 from indexer.pipeline.broker import task_name
 from indexer.settings import Settings
+from indexer.site.running import running
 
 if TYPE_CHECKING:
     from indexer.pipeline.worker import Worker
@@ -75,7 +76,8 @@ def run_worker(
             "--without-gossip",
             "--without-mingle",
         ]
-        broker.app.worker_main(["--quiet", "worker", *options])
+        with running(library):
+            broker.app.worker_main(["--quiet", "worker", *options])
 
 
 def _sweep(library: Library, concurrency: int) -> None:

@@ -11,6 +11,9 @@ from tagrank._cli.common import counted, one_line, open_library
 
 if TYPE_CHECKING:
     from indexer.accounts import Accounts
+    from indexer.site.tokens import ServiceTokens
+
+_service = click.option("--service", is_flag=True, help="A site's token, in place of a user's.")
 
 
 @click.group()
@@ -89,31 +92,54 @@ def token() -> None:
 
 
 @token.command("add")
-@click.argument("name", metavar="USER")
+@click.argument("name", metavar="[USER]", required=False)
+@_service
 @click.option("--label", default="command line", help="What the token is for.")
-def add_token(name: str, label: str) -> None:
-    """Print a new token that acts for USER. It cannot be shown again."""
-    with _accounts() as accounts:
-        click.echo(accounts.issue(name, "api", label).secret)
+def add_token(name: str | None, service: bool, label: str) -> None:
+    """Print a new token that acts for USER, or for any owner. It cannot be shown again."""
+    _require_one(name, service)
+    with _tokens() as (accounts, services):
+        click.echo((accounts.issue(name, "api", label) if name else services.issue(label)).secret)
 
 
 @token.command("list")
-@click.argument("name", metavar="USER")
-def list_tokens(name: str) -> None:
+@click.argument("name", metavar="[USER]", required=False)
+@_service
+def list_tokens(name: str | None, service: bool) -> None:
     """Print a line a token: id, date and label."""
-    with _accounts() as accounts:
-        for each in accounts.tokens(name):
+    _require_one(name, service)
+    with _tokens() as (accounts, services):
+        for each in accounts.tokens(name) if name else services.list():
             click.echo(f"{each.id}\t{each.created:%Y-%m-%d}\t{each.label}")
 
 
 @token.command("revoke")
-@click.argument("name", metavar="USER")
+@click.argument("names", metavar="[USER]", nargs=-1)
 @click.argument("token_id", metavar="ID", type=click.IntRange(1, 2**63 - 1))
-def revoke_token(name: str, token_id: int) -> None:
+@_service
+def revoke_token(names: tuple[str, ...], token_id: int, service: bool) -> None:
     """Revoke a token, at once."""
-    with _accounts() as accounts:
-        accounts.revoke(name, token_id)
+    _require_one(name := " ".join(names), service)
+    with _tokens() as (accounts, services):
+        if name:
+            accounts.revoke(name, token_id)
+        else:
+            services.revoke(token_id)
     click.echo(f"Revoked token {token_id}.", err=True)
+
+
+def _require_one(name: str | None, service: bool) -> None:
+    if bool(name) == service:
+        raise click.UsageError("Give either a USER or --service.")
+
+
+@contextmanager
+def _tokens() -> Iterator[tuple["Accounts", "ServiceTokens"]]:
+    from indexer.accounts import Accounts
+    from indexer.site.tokens import ServiceTokens
+
+    with open_library() as library:
+        yield Accounts(library), ServiceTokens(library.catalog)
 
 
 @contextmanager

@@ -2,10 +2,15 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tagrank._cli.common import finish_with_progress, open_library, progress_bar
+
+if TYPE_CHECKING:
+    from indexer.intake.adding import Intake
+    from indexer.library import Library
 
 
 @click.command()
@@ -39,6 +44,8 @@ def add(
             changed = intake.select_changed(find(library, paths, exclude))
             with progress_bar("Reading", len(changed)) as bar:
                 intake.register(changed, bar.update)
+            if intake.announced:
+                _backfill(library, intake, owner, reference, no_wait)
             if not no_wait:
                 finish_with_progress(library, intake.batch_ids)
         except KeyboardInterrupt:
@@ -56,3 +63,22 @@ def add(
     )
     if tally.failed:
         sys.exit(1)
+
+
+def _backfill(
+    library: "Library", intake: "Intake", owner: str | None, reference: bool, no_wait: bool
+) -> None:
+    from indexer.site.backfill import Backfill
+    from indexer.site.receivers import fill_sink
+
+    if reference:
+        raise click.UsageError("--reference takes only files on this machine, not addresses.")
+    backfill = Backfill(library, owner, intake.tally)
+    with progress_bar("Queueing", len(intake.announced)) as bar:
+        backfill.queue(intake.announced, bar.update)
+    if not no_wait:
+        awaited: set[int] = set()
+        while (batch_ids := backfill.batch_ids()) != awaited:
+            finish_with_progress(library, awaited := batch_ids)
+        fill_sink(library)
+    backfill.conclude()

@@ -11,6 +11,7 @@ from indexer.errors import Unavailable
 from tagrank._cli.common import counted, finish_with_progress, one_line, open_library
 
 if TYPE_CHECKING:
+    from indexer.catalog.deliveries import Backlog
     from indexer.library import Library
     from indexer.operations.backups import Copied
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 def status(retry: bool, dismiss: bool) -> None:
     """Show the work owed, and what failed and why."""
     from indexer.access.monitoring import Monitor
+    from indexer.site.receivers import backlogs
 
     with open_library() as library:
         monitor = Monitor(library, None)
@@ -28,13 +30,16 @@ def status(retry: bool, dismiss: bool) -> None:
             finish_with_progress(library)
         if dismiss:
             click.echo(f"{monitor.dismiss():,} dismissed", err=True)
-        now = monitor.status(limit=None)
+        now, held = monitor.status(limit=None), backlogs(library)
     click.echo(f"{counted(now.photos, 'photo')} in {library.settings.library}")
     if now.queue:
         owed = ", ".join(f"{count:,} {stage}" for stage, count in now.queue.items())
         click.echo(f"{now.waiting:,} waiting for tags. Work owed: {owed}")
     if now.obstacle:
         click.echo(f"Held up: {one_line(now.obstacle)}")
+    for name, backlog in held.items():
+        if backlog.size:
+            click.echo(f"Waiting for the {name}: {_describe(backlog)}")
     click.echo(f"{now.failed:,} failed")
     for failure in now.failures:
         click.echo(one_line(f"  {failure.file}: {failure.cause}"))
@@ -44,13 +49,24 @@ def status(retry: bool, dismiss: bool) -> None:
         click.echo(one_line(f"  {photo.file}: {photo.cause}"))
 
 
+def _describe(backlog: "Backlog") -> str:
+    age = "" if backlog.seconds is None else f", the oldest for {backlog.seconds:,.0f} s"
+    return one_line(f"{counted(backlog.size, 'item')}{age}. {backlog.error or ''}".strip())
+
+
 @click.command()
 def reindex() -> None:
-    """Rebuild the search index, and the features too if the encoder changed."""
+    """Rebuild the search index, and the features too if the encoder changed.
+
+    Every item is also written to the site's own index again.
+    """
+    from indexer.site.receivers import fill_sink
+
     with open_library() as library:
         library.models.choose_encoder()
         library.index.rebuild()
         finish_with_progress(library)
+        fill_sink(library, again=True)
     click.echo("The search index is up to date.", err=True)
 
 
@@ -103,9 +119,10 @@ def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]
     from indexer.access.monitoring import Monitor
     from indexer.operations.health import compare_index, missing_files
     from indexer.operations.services import check_services
+    from indexer.site.receivers import backlogs
 
     services = check_services(library)
-    if not (services["folder"] or services["catalog"]):
+    if not (services["folder"] or services["catalog"] or services.get("storage")):
         services["folder"] = library.sight.blindness()
     yield from services.items()
     if quick:
@@ -116,8 +133,13 @@ def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]
         yield "index", problem if wrong else None
     except Unavailable as error:
         yield "index", str(error)
-    missing = missing_files(library)
-    yield "files", f"{len(missing):,} missing, such as {missing[0]}" if missing else None
+    try:
+        missing = missing_files(library)
+        yield "files", f"{len(missing):,} missing, such as {missing[0]}" if missing else None
+    except Unavailable as error:
+        yield "files", str(error)
+    for name, backlog in backlogs(library).items():
+        yield name, _describe(backlog) if backlog.error else None
     now = Monitor(library, None).status(limit=0)
     yield "queue", now.obstacle
     yield "failures", f"{now.failed:,}, which `tagrank status` lists" if now.failed else None

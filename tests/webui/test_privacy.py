@@ -18,6 +18,9 @@ SECRETS = ["zanzibar", "secret-", "1987", "photos/2/", "photos/3/"]
 QUERIES = ["", "cat", "zanzibat", "owner:ana", "batch:1", "similar:1", "similar:4", "taken:..1999"]
 ABOUT_HER_PHOTO = [({}, 404)]
 _, UPLOAD = encode_multipart({"photos": FileStorage(io.BytesIO(jpeg()), "again.jpg")}, "part")
+_, FOR_ANA = encode_multipart(
+    {"photo": FileStorage(io.BytesIO(jpeg()), "a"), "owner": "ana"}, "part"
+)
 
 
 def querying(name, values):
@@ -85,6 +88,15 @@ WALK = {
     "POST /api/v1/uploads": [
         ({"data": UPLOAD, "content_type": "multipart/form-data; boundary=part"}, 202)
     ],
+    "POST /api/v1/suggestions": [
+        ({"data": FOR_ANA, "content_type": "multipart/form-data; boundary=part"}, 403)
+    ],
+    "PUT /api/v1/items/<item_id>": [({}, 403)],
+    "GET /api/v1/items/<item_id>": [({}, 403)],
+    "DELETE /api/v1/items/<item_id>": [({}, 403)],
+    "DELETE /api/v1/owners/<owner>": [({}, 403)],
+    "GET /api/v1/changes": [({}, 403)],
+    "GET /api/v1/query": [({}, 403)],
     "GET /api/v1/trash": [({}, 200)],
     "GET /api/v1/trash/ids": [({}, 200)],
     "POST /api/v1/trash": sending(404, photos=[1]),
@@ -104,8 +116,8 @@ WALK = {
     "PUT /api/v1/users/<name>/password": sending(403, password=PASSWORD),
 }
 PUBLIC = ("/login", "/logout", "/setup", "/static/", "/healthz", "/readyz", "/api/v1/openapi.json")
-ARGUMENTS = {"<name>": "ana", "<version>": "any", "<filename>": "logo.svg"} | {
-    f"<{thing}_id>": "1" for thing in ("photo", "batch", "edit", "token")
+ARGUMENTS = {"<name>": "ana", "<owner>": "ana", "<version>": "any", "<filename>": "logo.svg"} | {
+    f"<{thing}_id>": "1" for thing in ("photo", "batch", "edit", "token", "item")
 }
 
 

@@ -6,7 +6,7 @@ from flask import Flask, request
 from flask_smorest import Api
 
 from indexer.access.records import MAX_ID
-from webui.api import accounts, photos, search, status, tags, trash, uploads, words
+from webui.api import accounts, items, photos, search, status, tags, trash, uploads, words
 from webui.api.schemas import Error
 from webui.identity import public
 
@@ -25,7 +25,7 @@ def install(app: Flask) -> None:
     api.register_converter(
         app.url_map.converters["id"], lambda _: {"type": "integer", "minimum": 1, "maximum": MAX_ID}
     )
-    for module in (search, photos, tags, words, uploads, trash, status, accounts):
+    for module in (search, photos, tags, words, uploads, trash, status, accounts, items):
         api.register_blueprint(module.blueprint, url_prefix=PREFIX)
 
     @app.get(f"{PREFIX}/openapi.json")

@@ -1,11 +1,13 @@
 """The queue and its failures."""
 
+from typing import Any
+
 from marshmallow import Schema, fields
 
-from indexer.access import records
+from indexer.site.receivers import backlogs
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import Affected, described, many
-from webui.context import monitor
+from webui.context import monitor, site, user
 from webui.parsing import Text
 
 blueprint = ApiBlueprint("status", "The queue and its failures")
@@ -25,6 +27,12 @@ class Failure(Damaged):
     )
 
 
+class Backlog(Schema):
+    size = fields.Integer(metadata=described("How many items wait for it."))
+    seconds = fields.Float(allow_none=True, metadata=described("The longest such wait."))
+    error = fields.String(allow_none=True)
+
+
 class Status(Schema):
     photos = fields.Integer()
     waiting = fields.Integer(metadata=described("Photos that have not been tagged yet."))
@@ -33,6 +41,11 @@ class Status(Schema):
     failed = fields.Integer()
     failures = many(Failure)
     damaged = many(Damaged, metadata=described("The newest photos that show only in part."))
+    site = fields.Dict(
+        fields.String(),
+        fields.Nested(Backlog),
+        metadata=described("For an administrator: a site's `sink`, `webhook` and `sources`."),
+    )
 
 
 class Dismissal(Schema):
@@ -41,9 +54,11 @@ class Dismissal(Schema):
 
 @blueprint.route("/status")
 @blueprint.response(200, Status)
-def status() -> records.Status:
+def status() -> dict[str, Any]:
     """Count your photos, the work owed and the failures"""
-    return monitor().status()
+    current = user()
+    held = backlogs(site().library) if current is None or current.admin else {}
+    return vars(monitor().status()) | {"site": {name: held[name]._asdict() for name in held}}
 
 
 @blueprint.route("/status/retry", methods=["POST"])

@@ -19,13 +19,13 @@ from webui.parsing import Text
 blueprint = ApiBlueprint("uploads", "Adding photos")
 
 
-def _is_file(part: object) -> None:
+def is_file(part: object) -> None:
     if not isinstance(part, FileStorage):
         raise ValidationError("Not a file. With curl, write photos=@FILE.")
 
 
 class Form(Schema):
-    photos = fields.List(File(validate=_is_file), required=True, validate=validate.Length(min=1))
+    photos = fields.List(File(validate=is_file), required=True, validate=validate.Length(min=1))
     tags = fields.List(
         Text('Tags for every photo, between commas. Quote one that holds a comma: "Rome, GA".'),
         load_default=list,
@@ -60,7 +60,11 @@ class Receipt(Schema):
 
 @blueprint.before_request
 def read_large_body() -> None:
-    request.max_content_length = MAX_UPLOAD_REQUEST_BYTES
+    read_files(MAX_UPLOAD_REQUEST_BYTES)
+
+
+def read_files(most_bytes: int) -> None:
+    request.max_content_length = most_bytes
     try:
         # Large parts go into temporary files.
         _ = request.files
@@ -82,10 +86,10 @@ def upload(
     of them is kept.
     """
     files = [(cast(BinaryIO, file.stream), file.filename or "photo") for file in photos]
-    return uploader().add_all(files, tags=_split(tags), group=group, key=key)
+    return uploader().add_all(files, tags=split_tags(tags), group=group, key=key)
 
 
-def _split(values: list[str]) -> list[str]:
+def split_tags(values: list[str]) -> list[str]:
     lines = [line for value in values for line in value.splitlines()]
     cells = [cell for line in lines for cell in next(csv.reader([line], skipinitialspace=True))]
     return [cell.strip() for cell in cells if cell.strip()]

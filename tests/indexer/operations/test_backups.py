@@ -52,4 +52,4 @@ def test_an_upload_that_is_missing_is_reported(library, tmp_path):
     Editor(library, None).trash([2])
     for path in paths:
         path.unlink()
-    assert back_up(library, tmp_path / "backup").missing_uploads == paths[:1]
+    assert back_up(library, tmp_path / "backup").missing_uploads == [str(paths[0])]
