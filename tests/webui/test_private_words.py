@@ -25,7 +25,7 @@ def telling(client, id):
     asked = {
         f"/search?q={WORD}&possible=1": shown,
         f"/search?q=Holiday+{WORD}": shown,
-        "/search?q=Holiday": WORD,
+        "/search?q=Holiday+OR+kitchen": WORD,
         f"/review?tag={WORD}": shown,
         f"/photos/{id}": WORD,
         f"/photos/{id}?q={WORD}": f"<strong>{WORD}</strong>",
@@ -46,6 +46,7 @@ def test_no_route_or_page_tells_where_the_word_fits(app, library, users):
     examples = [upload(library, "ana", "beach", take, [WORD]) for take in range(3)]
     id = upload(library, "ana", "beach", 3, ["Holiday"])
     upload(library, "ben", "garden", tags=[WORD])
+    upload(library, "ben", "kitchen", 1)
     finish_work(library)
     Editor(library, "ana").share_photos([id, examples[0]], True)
     hers, his = (telling(with_token(app, library, name), id) for name in ("ana", "ben"))

@@ -23,6 +23,14 @@ class Wanted(Schema):
     id = fields.List(Id(), required=True, validate=validate.Length(1, MAX_PAGE))
 
 
+class WhichFile(Schema):
+    file = fields.Integer(
+        load_default=0,
+        validate=validate.Range(min=0),
+        metadata=described("The `number` of one of the photo's `files`, such as its RAW file."),
+    )
+
+
 class TaggedPhotos(Schema):
     photos = many(TaggedPhoto)
 
@@ -112,14 +120,15 @@ def preview(photo_id: int) -> Response:
 
 
 @blueprint.route("/photos/<id:photo_id>/original")
+@blueprint.arguments(WhichFile, location="query", as_kwargs=True)
 @blueprint.response(200, _BINARY, content_type="image/*")
-def original(photo_id: int) -> Response:
+def original(photo_id: int, file: int) -> Response:
     """Download the original file"""
-    found = browser().original(photo_id)
+    found = browser().original(photo_id, file)
     name = "".join(each if each.isprintable() else "_" for each in found.name)
-    file = site().library.files.servable(found.path)
+    body = site().library.files.servable(found.path)
     # The default ETag encodes the path, which need not be valid text.
-    response = send_file(file, found.media_type, as_attachment=True, download_name=name, etag=False)
+    response = send_file(body, found.media_type, as_attachment=True, download_name=name, etag=False)
     response.cache_control.private = True
     return response
 

@@ -36,8 +36,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%B} {moment.year}"
+def day(moment: datetime, precision: str | None = None) -> str:
+    """With a precision of "year" or "month", no more than is known."""
+    parts = [str(moment.day), f"{moment:%B}", str(moment.year)]
+    return " ".join(parts[{"year": 2, "month": 1}.get(precision or "", 0) :])
 
 
 def percent(share: float) -> str:

@@ -96,6 +96,9 @@ def test_from_the_first_account_to_signing_out(capsys, page, address):
     page.get_by_label("Reject Minka").click()
     expect(page.get_by_text("1 rejected tag")).to_be_visible()
     page.keyboard.press("Escape")
+    page.get_by_role("button", name="Select", exact=True).click()
+    with page.expect_response("**/search/ids?*"):
+        page.get_by_role("button", name="All", exact=True).click()
 
     follow(page.get_by_role("link", name="Account"))
     follow(page.get_by_role("button", name="Sign out"))

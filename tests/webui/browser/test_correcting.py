@@ -13,6 +13,7 @@ from tests.webui.browser.looking import (
 )
 from tests.webui.clients import upload as send
 from tests.webui.samples import add, jpeg
+from webui.pages import search as search_page
 
 MARKUP = "<img src=x onerror=alert(1)> & \"quotes'"
 
@@ -52,6 +53,21 @@ def test_a_selection_is_tagged(page, cats):
     page.keyboard.type("Minka\n")
     expect(toast).to_contain_text("Added “Minka” on 3 photos.")
     assert [typed_tags(page, id) for id in cats] == [{"cat", "Minka"}] * 3
+
+
+def test_all_takes_the_results_that_have_not_been_loaded(page, library, cats, monkeypatch):
+    monkeypatch.setattr(search_page, "PHOTOS_A_PAGE", 2)
+    other = add(library, "rocket", tags=["rocket"]).id
+    page.route("**/search?*cursor=*", lambda route: None)
+    page.goto("/search?q=cat")
+    page.get_by_role("button", name="Select", exact=True).click()
+    page.get_by_role("button", name="All", exact=True).click()
+    expect(page.locator("#selection output")).to_have_text("3 selected")
+    expect(page.locator(".tile :checked")).to_have_count(2)
+    page.get_by_label("Tag", exact=True).fill("Minka")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("on 3 photos")
+    assert ["Minka" in typed_tags(page, id) for id in (*cats, other)] == [True] * 3 + [False]
 
 
 def test_commas_part_tags_in_the_viewer_as_they_do_on_upload(page, client):

@@ -136,6 +136,14 @@ def test_failed_uploads_are_tried_again_with_the_tags_put_right(page):
     assert typed_tags(page, 3) == {"short"}
 
 
+def test_an_upload_says_that_it_took_a_photo_out_of_the_trash(page, library):
+    Editor(library, None).trash([add(library).id])
+    page.goto("/upload")
+    page.get_by_label("Choose photos").set_input_files(payload("again.jpg", jpeg()))
+    page.get_by_role("button", name="Upload 1 photo").click()
+    expect(page.locator(".tagged small")).to_have_text("It was in the trash, and is restored.")
+
+
 @on_a_phone
 def test_the_button_stays_in_sight_under_many_suggestions(page, library):
     add(library, tags=[f"a rather long suggestion {number}" for number in range(12)])

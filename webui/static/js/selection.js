@@ -26,8 +26,7 @@ on("click", "#select", show);
 on("click", "[data-select=none]", stopSelecting);
 on("click", "[data-select-all]", (button) =>
   once(button, async () => {
-    const { selectAll } = button.dataset;
-    const { ids } = selectAll ? await send("GET", selectAll) : { ids: boxes().map(idOf) };
+    const { ids } = await send("GET", button.dataset.selectAll);
     if (bar.hidden) return;
     chosen = new Set(ids);
     show();
