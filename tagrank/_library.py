@@ -20,6 +20,7 @@ class Added:
     unchanged: int
     skipped: int
     failed: list[tuple[Path, str]]  # each file with its cause
+    missing: int = 0  # photos whose files were deleted since the last time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,14 +56,20 @@ class Library:
     def close(self) -> None:
         self._library.close()
 
-    def add(self, *paths: str | PathLike[str], owner: str | None = None) -> Added:
+    def add(
+        self,
+        *paths: str | PathLike[str],
+        owner: str | None = None,
+        exclude: str | Iterable[str] = (),
+    ) -> Added:
         """Add photos, folders or manifests, and wait until they are tagged and searchable."""
         from indexer.intake.adding import Intake, find
         from indexer.pipeline.waiting import finish_work
 
         self._library.models.choose_encoder()
         intake = Intake(self._library, owner)
-        intake.register(intake.select_changed(find(self._library, map(Path, paths))))
+        found = find(self._library, map(Path, paths), list(always_iterable(exclude)))
+        intake.register(intake.select_changed(found))
         finish_work(self._library, intake.batch_ids)
         tally = intake.conclude()
         return Added(**{**vars(tally), "failed": [(f.path, f.cause) for f in tally.failed]})

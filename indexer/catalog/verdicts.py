@@ -77,5 +77,13 @@ def write(connection: Connection, verdicts: Verdicts, made: float | None = None)
         connection.execute(one, withdrawn)
 
 
+def copy(connection: Connection, former_id: int, photo_id: int) -> None:
+    """Give a photo another's verdicts, with their times. One that it has already prevails."""
+    theirs = connection.execute(select(corrections).filter_by(photo_id=former_id))
+    if rows := [{**row._asdict(), "photo_id": photo_id} for row in theirs]:
+        insert = conflicting_insert(connection, corrections)
+        connection.execute(insert.on_conflict_do_nothing(), rows)
+
+
 def _row(photo_id: int, key: str, verdict: Verdict, made: float) -> dict[str, object]:
     return {"photo_id": photo_id, "key": key, "made": made, **verdict._asdict()}

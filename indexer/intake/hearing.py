@@ -18,6 +18,7 @@ from indexer.names import MAX_NAME_LENGTH
 from indexer.photo_files import PhotoFiles, is_there
 from indexer.reading.folders import folded
 from indexer.reading.imprints import (
+    EXIF,
     Imprint,
     Lists,
     Word,
@@ -47,7 +48,8 @@ class Hearing:
 
     def of_file(self, file: Source, described: Description, earlier: Source | None) -> Source:
         """The source to store for a file that was read, with its keywords and imprints."""
-        others = sources.of_photo(self._connection, file.photo_id)
+        says_nothing = not earlier and set(chain(*described.keyword_lists.values())) <= {EXIF}
+        others = [] if says_nothing else sources.of_photo(self._connection, file.photo_id)
         earlier = earlier or _before_renaming(file, others)
         stored: Mapping[str, Lists] = (earlier.imprints if earlier else None) or {}
         names = {part_of(file.path, name): name for name in described.keyword_lists}
@@ -57,6 +59,7 @@ class Hearing:
         lost |= {part for part in after if after[part].was_stripped(before.get(part, _BLANK))}
 
         known = _known([*others, *filter(None, [earlier])]) if after.keys() - before else set()
+        known.update(*(each.recorded for each in after.values()))
         readable = {normal_form(each.name) for each in described.keywords}
         changed: set[str] = set()
         for part in after.keys() - lost:
@@ -91,6 +94,11 @@ class Hearing:
         parents = {normal_form(name) for _, *above in row.keywords for name in above}
         keywords = [k for k in row.keywords if k[1:] or normal_form(k[0]) not in parents]
         return row._replace(keywords=keywords)
+
+    def hand_over(self, former_id: int, photo_id: int) -> None:
+        """What was said of one photo holds for the one that its files become."""
+        verdicts.copy(self._connection, former_id, photo_id)
+        self._heard[photo_id] += self._heard.get(former_id, ())
 
     def conclude(self) -> None:
         """Turn what was heard into verdicts, once the sources are stored."""
@@ -141,7 +149,8 @@ def _known(given: Iterable[Source]) -> set[str]:
     keys: set[str] = set()
     for each in given:
         keys.update(normal_form(name) for name, *_ in each.keywords)
-        keys.update(*(Imprint(lists).keys for lists in (each.imprints or {}).values()))
+        for imprint in map(Imprint, (each.imprints or {}).values()):
+            keys.update(imprint.keys, imprint.recorded)
     return keys
 
 

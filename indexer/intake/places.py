@@ -9,6 +9,7 @@ from indexer.catalog.failures import printable
 from indexer.catalog.photos import StoredPhoto
 from indexer.catalog.sources import Source
 from indexer.intake.arrivals import Arrival, location_of
+from indexer.intake.hearing import Hearing
 from indexer.intake.presence import Presence, presence
 from indexer.photo_files import PhotoFiles
 from indexer.reading.records import Description, Keyword, Listing
@@ -24,6 +25,7 @@ class Places:
 
     def __init__(self, connection: Connection, files: PhotoFiles) -> None:
         self._connection, self._files = connection, files
+        self.hearing = Hearing(connection)
 
     def find(self, owner: str, path: Path, manifest: Path | None = None) -> Source | None:
         return sources.find(self._connection, owner, location_of(path, manifest))
@@ -59,6 +61,7 @@ class Places:
     ) -> None:
         owner, path, described = arrival.owner, arrival.path, arrival.description
         file = file_source(photo_id, owner, path, described, arrival.signature)
+        file = self.hearing.of_file(file, described, earlier)
         if earlier and not described.complete:
             # What could not be read this time was not removed.
             kept = [each for each in earlier.keywords if each not in file.keywords]
@@ -71,7 +74,8 @@ class Places:
         is_guess = earlier and earlier.root and not (earlier.mount or arrival.root)
         mount = None if is_guess else arrival.mount or (earlier.mount if earlier else None)
         rows = [file._replace(root=root, mount=mount)]
-        rows += [listed_source(photo_id, owner, path, arrival.listing)] if arrival.listing else []
+        if arrival.listing:
+            rows.append(self.hearing.of_row(listed_source(photo_id, owner, path, arrival.listing)))
         alternate = arrival.digest if is_alternate else None
         sources.store(self._connection, [each._replace(alternate=alternate) for each in rows])
 

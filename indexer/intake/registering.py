@@ -76,6 +76,7 @@ class Registrar:
         jobs.owe(self._connection, Stage.ENCODE, self._to_encode.values(), self._urgency)
         behind = scheduling.lacking_regions(self._connection, self._touched)
         jobs.owe(self._connection, Stage.ENCODE, behind, Urgency.UPKEEP)
+        self._places.hearing.conclude()
         reconciling.reconcile(self._connection, self._touched, self._urgency)
         if not any(arrival.reference for arrival in arrivals):
             rankings.publish(self._connection, self._touched, self._urgency)
@@ -182,8 +183,7 @@ class Registrar:
                 "%s: it is now shown as %s, which is not shared",
                 *map(one_line, (arrival.path, leader.name)),
             )
-        said = verdicts.by_photo(self._connection, [photo_id])[photo_id]
-        verdicts.fill_in(self._connection, leader.id, said.items())
+        self._places.hearing.hand_over(photo_id, leader.id)
         sources.make_alternates(self._connection, photo, leader.id)
         self._erase(photo_id)
         self._touched.add(leader.id)
@@ -282,8 +282,7 @@ class Registrar:
 
     def _part(self, former: StoredPhoto, photo_id: int, path: Path) -> None:
         """The file at `path` now is another photo, and takes what was said of it along."""
-        said = verdicts.by_photo(self._connection, [former.id])[former.id]
-        verdicts.fill_in(self._connection, photo_id, said.items())
+        self._places.hearing.hand_over(former.id, photo_id)
         if copies := self._places.other_copies(former.id, path):
             sources.hand_over(self._connection, former.id, photo_id, only=path)
             self._leave(former, path, copies[0])
@@ -293,14 +292,11 @@ class Registrar:
 
     def _import_verdicts(self, photo_id: int, arrival: Arrival) -> None:
         """What was said of the photo in Tagrank itself prevails."""
-        removed, dropped = arrival.description.removed, []
         if listing := arrival.listing:
-            removed = listing.removed + removed
-            dropped = [Verdict(name, "dropped") for name in listing.dropped]
-        given = [Verdict(name, "removed") for name in removed] + dropped
-        verdicts.fill_in(
-            self._connection, photo_id, [(normal_form(each.name), each) for each in given]
-        )
+            given = [Verdict(name, "removed") for name in listing.removed]
+            given += [Verdict(name, "dropped") for name in listing.dropped]
+            keyed = [(normal_form(each.name), each) for each in given]
+            verdicts.fill_in(self._connection, photo_id, keyed)
 
     def _photo_at(self, source: Source) -> StoredPhoto:
         return photos.load(self._connection, [source.photo_id])[source.photo_id]

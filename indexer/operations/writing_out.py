@@ -11,10 +11,12 @@ from typing import NamedTuple
 from more_itertools import map_reduce
 
 from indexer.catalog import sources
+from indexer.catalog.jobs import Urgency
 from indexer.claims import remove_abandoned
 from indexer.errors import Refused
 from indexer.intake.arrivals import location_of
 from indexer.intake.hearing import note_export
+from indexer.intake.rereading import Rereader
 from indexer.operations.exporting import Exported, Exporter
 from indexer.reading.formats import split_name
 from indexer.reading.imprints import Lists
@@ -88,7 +90,12 @@ class SidecarWriter:
 
     def _current(self, query: str | None) -> Iterator[Sequence[Exported]]:
         """What was said in the files since they were read comes in first, or it would be undone."""
+        library, hours = self._library, self._library.settings.batch_hours
+        rereader = Rereader(library.catalog, library.files, hours, Urgency.IMPORT)
         for ids in self._exporter.choose(query):
+            if self._writable:
+                rereader.read(ids)
+                library.index.show_now(ids)
             yield self._exporter.load(ids)
 
     def _beside_original(self, photo: Exported, path: Path) -> Iterator[Done | Failed]:

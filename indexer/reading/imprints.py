@@ -27,7 +27,8 @@ Lists = Mapping[str, Sequence[str]]
 
 _LIGHTROOM = "lr:hierarchicalSubject"
 _TREES = HIERARCHIES | {"acdsee:keywords": "|", "acdsee:categories": "|"}
-_EXIF = "exif"
+# Not a list of keywords: it only tells that the photo has EXIF tags.
+EXIF = "exif"
 
 
 class Word(NamedTuple):
@@ -50,7 +51,7 @@ class Imprint:
         flat = {
             name: list(map(clean, texts))
             for name, texts in lists.items()
-            if name not in (*_TREES, REMOVED, EXPORTED, _EXIF)
+            if name not in (*_TREES, REMOVED, EXPORTED, EXIF)
         }
         paths: dict[str, list[str]] = {"|": [], "/": []}
         for name, separator in _TREES.items():
@@ -73,13 +74,14 @@ class Imprint:
         # Lightroom repeats a keyword's parents as plain names.
         self.echoes = parents.difference(*(self.entries[name] for name in trees))
         self.keys = {normal_form(each.name) for each in keywords} - self.echoes
+        self.recorded = {normal_form(name): name for name in map(clean, lists.get(REMOVED, ()))}
 
     def entries_of(self, name: str) -> Mapping[str, set[Levels]]:
         return self.entries.get(name, {})
 
     def was_stripped(self, before: "Imprint") -> bool:
         """An editor that saves a photo without any metadata says nothing about its keywords."""
-        return bool(before.lists.get(_EXIF)) and not any(self.lists.values())
+        return bool(before.lists.get(EXIF)) and not any(self.lists.values())
 
 
 def following(before: Lists, after: Lists) -> Lists:
@@ -109,17 +111,13 @@ def words_between(before: Imprint, after: Imprint, known: Set[str]) -> list[Word
 
     Where lists disagree, the word that loses least prevails.
     """
-    recorded = {normal_form(name): name for name in map(clean, after.lists.get(REMOVED, ()))}
     # An export takes a removed keyword out of these lists, so there it was typed again.
-    retyped = after.keys & {
-        key for name in (SUBJECT, *HIERARCHIES) for key in after.entries_of(name)
-    }
-    for key in [*map(normal_form, before.lists.get(REMOVED, ())), *retyped]:
-        recorded.pop(key, None)
+    retyped = after.keys & set(chain(*map(after.entries_of, (SUBJECT, *HIERARCHIES))))
+    recorded = after.recorded.keys() - before.recorded.keys() - retyped
     words = chain(
         _on_suggestions(before, after),
         _deletions(before, after),
-        (Word("recorded", key, name) for key, name in recorded.items()),
+        (Word("recorded", key, after.recorded[key]) for key in recorded),
         _entries(before, after, known),
     )
     return list({word.key: word for word in words if word.key}.values())

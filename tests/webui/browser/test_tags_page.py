@@ -26,7 +26,7 @@ def test_an_owner_imports_a_list_and_chooses_what_is_guessed(page, library):
     page.get_by_label("Word never to guess").fill("<i>sky</i>")
     page.get_by_role("button", name="Rule out").click()
     expect(page.locator("#ruled-out li")).to_have_text(["<i>sky</i>"])
-    page.get_by_label("Your name for it").fill("Katze")
+    page.get_by_label("Your name", exact=True).fill("Katze")
     page.get_by_role("button", name="Call it so").click()
     expect(page.locator("#called li")).to_have_text(["Katze for cat", "Pferd for horse"])
     expect(page.locator("#frequent li > a:first-child")).to_have_text(["Katze"])
