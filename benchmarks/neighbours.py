@@ -2,8 +2,8 @@
 
 TAGRANK_DATABASE_URL=EMPTY_DATABASE python -m benchmarks.neighbours NEW_FOLDER KEPT/computed.npz
 
-Each photo is a blend of three real ones, from the features that `benchmarks.fitting` keeps. One owner
-has 1% of them. The index is built in bulk, which takes a fraction of the time of a library's growth.
+Each photo is a blend of three real ones, from the features that `benchmarks.fitting` keeps. One
+owner has 1% of them. The index is built in bulk, which is far quicker than growing it.
 """
 
 import argparse

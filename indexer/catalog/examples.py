@@ -1,6 +1,6 @@
 """Photos as the tagger takes them: features, with what people said."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, null, select
 
@@ -9,6 +9,7 @@ from indexer.catalog.sql import AnyRow, select_among
 from indexer.catalog.statements import Said
 from indexer.catalog.tables import batches, features, photos, words
 from tagger.photos import Photo
+from tagger.words.vocabulary import twins
 
 _usable = photos.c.standing.in_(["listed", "reference"])
 
@@ -47,9 +48,23 @@ def histories(
     return found
 
 
-def _history(connection: Connection, owner: str, most: int) -> Collection[int]:
+def history_of_tags(
+    connection: Connection, encoder: str, owner: str, keys: Iterable[str], most: int
+) -> list[Photo]:
+    """The latest `most` photos of an owner's history, and as many that speak of each of these."""
+    ids = set(_said_last(connection, owner, most))
+    for twin in {twin for key in keys for twin in twins(key)}:
+        ids.update(statements.latest_photos(connection, owner, twin, most))
+    return load(connection, encoder, ids)
+
+
+def _said_last(connection: Connection, owner: str, most: int) -> Sequence[int]:
     tagged = select(photos.c.id).where(photos.c.owner == owner, photos.c.said.is_not(None))
-    recent = connection.scalars(tagged.order_by(photos.c.said.desc()).limit(most + 1)).all()
+    return connection.scalars(tagged.order_by(photos.c.said.desc()).limit(most)).all()
+
+
+def _history(connection: Connection, owner: str, most: int) -> Collection[int]:
+    recent = _said_last(connection, owner, most + 1)
     if len(recent) <= most:
         return recent
     # A long history must be cut, but a name that was taught years ago should not be forgotten.

@@ -29,7 +29,7 @@ from indexer.pipeline import learning
 from indexer.pipeline.loading import Models
 from indexer.query.tree import And, Owner, any_twin
 from indexer.search.interface import SearchEngine, SearchRequest
-from tagger.pipeline import MAX_HISTORY, Tagger
+from tagger.pipeline import Tagger
 from tagger.ranking import RankedTag, Ranking
 from tagger.visual.recognition import MIN_EXAMPLES
 from tagger.words.restraint import may_infer
@@ -39,6 +39,7 @@ LESSONS_AT_ONCE = 8
 # How many photos a lesson looks at. A correction looks at the nearest first, and at more of them
 # afterwards: at once if it moved this share of the first, and otherwise at leisure.
 _NEAR, _FAR, _SPREADING = 600, 5000, 0.25
+_REACH = {Urgency.WAITED_FOR: _NEAR, Urgency.IMPORT: _NEAR, Urgency.UPKEEP: _FAR}
 _LATEST_EXAMPLES = 16
 # A smaller change in confidence can wait for the next training.
 _NOTICEABLE = 0.15
@@ -74,15 +75,13 @@ def run(
     claimed = list(map(lessons.from_subject, claim.revisions))
     [owner] = {lesson.owner for lesson in claimed}
     keys, tagger = [lesson.key for lesson in claimed], models.tagger()
-    most = _FAR if claim.urgency is Urgency.UPKEEP else _NEAR
-    reach, awaited = (
-        _Reach(engine, neighbours, models.encoder().name, most),
-        claim.urgency is Urgency.WAITED_FOR,
-    )
+    awaited, most = claim.urgency is Urgency.WAITED_FOR, _REACH[claim.urgency]
+    reach = _Reach(engine, neighbours, models.encoder().name, most)
     moves = _moves(catalog, tagger, owner, keys, reach) if tagger else []
-    if tagger and awaited and len(moves) > _SPREADING * most:
-        reach = replace(reach, most=_FAR)
-        moves = _moves(catalog, tagger, owner, keys, reach)
+    with catalog.reading() as connection:
+        has_more = awaited and len(photos.listed_ids_of(connection, owner, most + 1)) > most
+    if tagger and has_more and len(moves) > _SPREADING * most:
+        moves, has_more = _moves(catalog, tagger, owner, keys, replace(reach, most=_FAR)), False
 
     with catalog.storing(claim.owners) as connection:
         current = {lessons.from_subject(subject).key for subject in jobs.finish(connection, claim)}
@@ -94,9 +93,7 @@ def run(
                 lists[id] = lists[id].moved(tag)
         rankings.store(connection, {id: rankings.pack(lists[id]) for id in lists}, claim.urgency)
         scheduling.owe_ranking(connection, lists, Urgency.UPKEEP)
-        if awaited and reach.most == _NEAR < len(
-            photos.listed_ids_of(connection, owner, _NEAR + 1)
-        ):
+        if has_more:
             lessons.owe(connection, [Lesson(owner, key) for key in current], Urgency.UPKEEP)
         if tagger:
             _owe_learning(connection, tagger, owner, current)
@@ -116,23 +113,20 @@ def _moves(
     """Each tag with its new confidence, for each photo where that changed noticeably."""
     encoder = reach.encoder
     with catalog.reading() as connection:
-        history = examples.histories(connection, encoder, [owner], MAX_HISTORY)[owner]
-        names = spellings.of_any_owner(connection, [owner])
+        history = examples.history_of_tags(connection, encoder, owner, keys, reach.most)
+        names = spellings.known_to(connection, owner, {*keys, *(twins(key)[0] for key in keys)})
         reached = {key: reach.of(connection, owner, key) for key in keys}
         within = examples.load(connection, encoder, set().union(*reached.values()), regions=True)
         stored = rankings.load(connection, [photo.id for photo in within])
-        batches, words = (
-            {photo.batch for photo in within},
-            classifiers.as_words(connection, owner, keys),
-        )
+        words, batches = classifiers.as_words(connection, owner, keys), {p.batch for p in within}
         rare = {key: learning.load(connection, encoder, {words[key]: batches}) for key in keys}
+    history = list({p.id: p for p in (*history, *within) if p.typed or p.removed}.values())
     moves = []
     for key, ids in reached.items():
         # The tagged photos too, which correct the others of their batch.
         some = [photo for photo in within if photo.id in ids and photo.id in stored]
-        for photo, tag in zip(
-            some, tagger.retag(key, some, history, names, rare[key]), strict=True
-        ):
+        tags = tagger.retag(key, some, history, names, rare[key])
+        for photo, tag in zip(some, tags, strict=True):
             undecided = (photo.typed | photo.removed).isdisjoint(twins(key))
             if undecided and _noticeable(stored[photo.id], tag):
                 moves.append((photo.id, tag))
