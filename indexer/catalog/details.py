@@ -72,7 +72,7 @@ def _unite(rows: Sequence[AnyRow]) -> PhotoDetails:
         places=_distinct(name for each in said for name in each.places),
         rating=next((each.rating for each in said if each.rating), None),
         camera=next((each.camera for each in said if each.camera), None),
-        precision=next(dated, Details()).precision,
+        precision=next((each.precision for each in dated if each.precision), None),
         position=located.position,
         nearby=located.nearby,
         folders=_distinct(printable(name) for each in folders for name in each),

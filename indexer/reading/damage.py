@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable
 from typing import IO
 
-from indexer.reading import exif, heif, png, tiff, webp
+from indexer.reading import exif, heif, jxl, png, tiff, webp
 from indexer.reading.gif import Gif
 from indexer.reading.headers import Header
 from indexer.reading.jpeg import END_MARKER, Jpeg, lacks_only_its_marker
@@ -46,6 +46,7 @@ def _bmp(file: IO[bytes]) -> bool:
 
 _ENDS_EARLY: dict[str, Callable[[IO[bytes]], bool]] = {
     "jpeg": _jpeg,
+    "jxl": jxl.is_cut_short,
     "png": png.is_cut_short,
     "gif": lambda file: Gif(file).is_cut_short,
     "tiff": tiff.is_cut_short,

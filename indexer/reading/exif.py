@@ -60,7 +60,7 @@ def read_block(block: bytes) -> Tags:
 
 def read_gps_block(block: bytes) -> Tags:
     """One whose first directory is the GPS directory."""
-    return {IFD.GPSInfo: _read_directory(io.BytesIO(block), None, _POSITION)}
+    return {IFD.GPSInfo: _read_directory(io.BytesIO(block), None, _POSITION)} if block else {}
 
 
 def windows_keywords(tags: Tags) -> list[str]:

@@ -9,20 +9,21 @@ RAW_SUFFIXES = frozenset(
     "x3f".split()
 )
 PHOTO_SUFFIXES = RAW_SUFFIXES.union(
-    "avif bmp gif heic heif hif jfif jpe jpeg jpg mpo png tif tiff webp".split()
+    "avif bmp gif heic heif hif jfif jpe jpeg jpg jxl mpo png tif tiff webp".split()
 )
 VIDEO_SUFFIXES = frozenset(
     "3g2 3gp avi flv insv lrv m2ts m4v mkv mod mov mp mp4 mpeg mpg mts ogv vob webm wmv".split()
 )
 # Some of these hold a picture, but as a backup, a video's cover or an unfinished download.
 OTHER_SUFFIXES = VIDEO_SUFFIXES.union(
-    "aae bak crdownload csv db dop download html ini json jsonl part partial pdf pp3 temp thm tmp "
-    "txt xml xmp zip".split()
+    "aae bak cop cot crdownload csv db dop download html ini json jsonl part partial pdf pp3 temp "
+    "thm tmp txt xml xmp zip".split()
 )
 
 SIGNATURE_LENGTH = 64
 _SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
+    "jxl": rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
     "png": rb"\x89PNG\r\n\x1a\n",
     "gif": rb"GIF8[79]a",
     "webp": rb"RIFF.{4}WEBP",

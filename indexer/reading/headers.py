@@ -9,14 +9,14 @@ from typing import IO, Any
 from PIL import AvifImagePlugin, BmpImagePlugin, Image
 from PIL.ExifTags import Base
 
-from indexer.reading import exif, gif, heif, memory, png, raw, tiff, webp
+from indexer.reading import exif, gif, heif, jxl, memory, png, raw, tiff, webp
 from indexer.reading.jpeg import Jpeg
 from indexer.reading.records import UnreadableFile
 
 MAX_PIXELS = 300_000_000
 MAX_SIDE = 500_000
 # Their decoders hold the whole file.
-READ_WHOLE = ("avif", "gif", "heic", "raw", "webp")
+READ_WHOLE = ("avif", "gif", "heic", "jxl", "raw", "webp")
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Header:
     xmp: list[bytes] = field(default_factory=list)
     iptc: bytes = b""
     taken: datetime | None = None  # where a format has its own place for it
+    colour_codes: tuple[int, int] | None = None  # its primaries and transfer function
     faults: list[str] = field(default_factory=list)
     # What the format's library opened, to go on decoding with.
     opened: Any = None
@@ -90,8 +91,23 @@ def _jpeg(file: IO[bytes]) -> Header:
     return header
 
 
+def _jxl(file: IO[bytes]) -> Header:
+    width, height, orientation = jxl.measure(file)
+    header = Header("jxl", width, height, width * height * jxl.PIXEL_BYTES)
+    try:
+        blocks = jxl.metadata(file)
+        header.xmp.append(blocks.get(b"xml ", b""))
+        header.take_exif(blocks.get(b"Exif"))
+    except ValueError as error:
+        header.faults.append(f"its metadata could not be read: {error}")
+    # EXIF only repeats it, and may be wrong.
+    header.orientation = orientation
+    return header
+
+
 def _png(file: IO[bytes]) -> Header:
     header = Header("png", *png.size(file), png.decoding_bytes(file))
+    header.colour_codes = png.colour_codes(file)
     try:
         for kind, block in png.blocks(file):
             if kind == "exif":
@@ -135,6 +151,12 @@ def _raw(file: IO[bytes]) -> Header:
     file.seek(0)
     if file.read(4) in (b"II*\0", b"MM\0*"):
         header.take_tags(exif.read_tags(file))
+    else:
+        try:
+            header.take_tags(raw.read_tags(file, found.preview_exif))
+        except exif.DAMAGE:
+            header.faults.append("its EXIF block is damaged")
+        header.xmp += found.preview_xmp
     header.orientation = found.orientation
     return header
 
@@ -144,6 +166,8 @@ def _heic(file: IO[bytes]) -> Header:
 
     image = pillow_heif.open_heif(file)
     header = _from_info("heic", image, heif.heic_pixel_bytes(image))
+    if nclx := image.info.get("nclx_profile"):
+        header.colour_codes = nclx["color_primaries"], nclx["transfer_characteristics"]
     # The decoder turns it as the container says. EXIF only repeats that.
     header.orientation = 1
     return header
@@ -151,7 +175,9 @@ def _heic(file: IO[bytes]) -> Header:
 
 def _avif(file: IO[bytes]) -> Header:
     image = AvifImagePlugin.AvifImageFile(file)
-    return _from_info("avif", image, heif.avif_pixel_bytes(file, image.has_transparency_data))
+    header = _from_info("avif", image, heif.avif_pixel_bytes(file, image.has_transparency_data))
+    header.colour_codes = heif.colour_codes(file)
+    return header
 
 
 def _bmp(file: IO[bytes]) -> Header:
@@ -172,6 +198,7 @@ def _from_info(format: str, image: Image.Image | Any, pixel_bytes: float) -> Hea
 # Pillow's classes are called directly, since Image.open has a lower limit for the whole process.
 _READERS: dict[str, Callable[[IO[bytes]], Header]] = {
     "jpeg": _jpeg,
+    "jxl": _jxl,
     "png": _png,
     "gif": _gif,
     "tiff": _tiff,

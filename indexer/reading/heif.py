@@ -1,23 +1,40 @@
-"""What HEIC and AVIF files, which share their container, take to decode."""
+"""The container of HEIC, AVIF and JPEG XL files, and what the first two take to decode."""
 
 import io
+from collections.abc import Iterator
 from typing import IO, Any
 
 _MOST_BOXES = 1000
 _START = 2**20
 
 
-def is_cut_short(file: IO[bytes]) -> bool:
-    """Whether it ends before its pixels do. A video may follow them."""
+def boxes(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
+    """Each one's name and the length of its data, with the file at that data."""
     at, end = 0, file.seek(0, io.SEEK_END)
     for _ in range(_MOST_BOXES):
+        if at >= end:
+            return
         file.seek(at)
-        head = file.read(16)
+        head = file.read(8)
         length = int.from_bytes(head[:4])
-        at += int.from_bytes(head[8:]) if length == 1 else length or end - at
-        if head[4:8] == b"mdat" or at >= end:
-            break
-    return at > end
+        at += int.from_bytes(file.read(8)) if length == 1 else length or end - at
+        yield head[4:], max(at - file.tell(), 0)
+
+
+def is_cut_short(file: IO[bytes]) -> bool:
+    """Whether it ends before its pixels do. A video may follow them."""
+    end = file.seek(0, io.SEEK_END)
+    for name, length in boxes(file):
+        if (is_cut := file.tell() + length > end) or name == b"mdat":
+            return is_cut
+    return False
+
+
+def colour_codes(file: IO[bytes]) -> tuple[int, int] | None:
+    """The primaries and the transfer function of its first picture. Pillow does not tell them."""
+    file.seek(0)
+    codes = file.read(_START).partition(b"colrnclx")[2][:4]
+    return (int.from_bytes(codes[:2]), int.from_bytes(codes[2:])) if codes else None
 
 
 def heic_pixel_bytes(heic: Any) -> float:

@@ -91,4 +91,4 @@ def _what_else(start: bytes) -> str:
         return "a web page, not a photo"
     if start[4:8] in (b"ftyp", b"moov"):
         return "a video, not a photo"
-    return "not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or RAW file"
+    return "not a JPEG, JPEG XL, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or RAW file"

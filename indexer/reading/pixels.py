@@ -8,7 +8,7 @@ from typing import IO
 
 from PIL import Image, ImageCms
 
-from indexer.reading import raw
+from indexer.reading import hdr, jxl, raw
 from indexer.reading.headers import Header, check_size
 from indexer.reading.opening import open_photo
 
@@ -42,7 +42,7 @@ def load_pixels(path: Path, side: int) -> Image.Image:
     with open_photo(path, needs) as (file, header):
         image = _decode(file, header, side)
         header.opened = None
-        image = _in_srgb(image)
+        image = _in_srgb(image, header.colour_codes)
         if header.orientation in _UPRIGHT:
             image = image.transpose(_UPRIGHT[header.orientation])
         image.info = {}
@@ -61,6 +61,10 @@ def _decode(file: IO[bytes], header: Header, side: int) -> Image.Image:
         return _reduce(header.opened, side)
     if header.format == "raw":
         return _reduce(raw.preview(file), side)
+    if header.format == "jxl":
+        image, is_upright = jxl.decode(file)
+        header.orientation = 1 if is_upright else header.orientation
+        return _reduce(image, side)
     # libvips takes a while to load, and many libraries hold only JPEG files.
     from indexer.reading import streaming
 
@@ -85,8 +89,11 @@ def _reduce(image: Image.Image, side: int) -> Image.Image:
     return white
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
+def _in_srgb(image: Image.Image, codes: tuple[int, int] | None) -> Image.Image:
     profile = image.info.get("icc_profile")
+    for colours in (codes and hdr.Colours(*codes), profile and hdr.colours_of_profile(profile)):
+        if colours and (colours.is_hdr or (colours.is_wide and not profile)):
+            return hdr.to_srgb(image, colours)
     if profile and (transform := _transform(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")

@@ -41,6 +41,14 @@ def decoding_bytes(file: IO[bytes]) -> int:
     return whole + memory.for_streaming(width, height, pixel_bytes)
 
 
+def colour_codes(file: IO[bytes]) -> tuple[int, int] | None:
+    """Its primaries and its transfer function."""
+    for name, _ in takewhile(lambda chunk: chunk[0] != b"IDAT", _chunks(file)):
+        if name == b"cICP":
+            return struct.unpack("BB", file.read(2))
+    return None
+
+
 def is_cut_short(file: IO[bytes]) -> bool:
     return all(name != b"IEND" for name, _ in _chunks(file))
 

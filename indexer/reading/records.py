@@ -64,6 +64,7 @@ class Listing:
     title: str | None = None
     caption: str | None = None
     id: str | None = None  # a site's own, for a photo that it announces
+    precision: Precision | None = None
 
     @property
     def signature(self) -> str:
@@ -76,7 +77,7 @@ class Listing:
     @property
     def details(self) -> Details:
         titles, captions = ((text,) if text else () for text in (self.title, self.caption))
-        return Details(titles, captions)
+        return Details(titles, captions, precision=self.precision)
 
     def joined(self, later: "Listing") -> "Listing":
         """With a later row about the same photo."""

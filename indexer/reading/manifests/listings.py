@@ -8,6 +8,7 @@ from typing import Any
 
 from indexer.errors import Refused
 from indexer.names import owner_name
+from indexer.reading import dates
 from indexer.reading.keywords import clean, within_limits
 from indexer.reading.manifests import cells, columns
 from indexer.reading.manifests.records import Row
@@ -137,7 +138,10 @@ def _dated(
     faults = []
     for path, taken, listing in read:
         try:
-            listing = replace(listing, taken=read_date(taken, day_first)) if taken else listing
+            if taken:
+                vague = dates.read_date(taken)
+                date, precision = read_date(taken, day_first), vague.precision if vague else None
+                listing = replace(listing, taken=date, precision=precision)
         except ValueError as error:
             faults.append(f"line {listing.line}: {error}")
         yield path, listing

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import ftfy
+from more_itertools import peekable
 
 from indexer.reading.manifests.records import BadManifest, Lines, Row
 from indexer.reading.manifests.tables import MAX_TITLE_ROWS, read_table
@@ -18,12 +19,13 @@ MAX_FAULTS = 100
 # The encoding is told from the start, so that an export of any size can be read line by line.
 _SAMPLE_BYTES = 32 * 2**20
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:\{|\]?\s*\Z))")
+_BETWEEN_VALUES = re.compile(r"[\s,\]]*\[?[\s\]]*")
 _COMMENTS = ("#", "//", "```")
 
 # A tag like 007 or 1e3 stays as it was typed, and NaN is how pandas writes a blank.
 _decode_json = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
-).decode
+).raw_decode
 
 
 def read_rows(manifest: Path) -> Iterator[Row | Problem | Notice]:
@@ -71,36 +73,55 @@ def _has_content(line: str) -> bool:
 
 
 def _read_json(manifest: Path, lines: Lines) -> Iterator[Row | Problem]:
-    for number, line in _values(each for each in lines if _has_content(each[1])):
+    """Objects in any layout: one a line or indented, by themselves or in an array."""
+    ahead, at = peekable(each for each in lines if _has_content(each[1])), 0
+    while ahead:
+        number, line = ahead.peek()
+        at = cast(re.Match[str], _BETWEEN_VALUES.match(line, at)).end()
+        if at == len(line):
+            _, at = next(ahead), 0
+            continue
         try:
-            value = _decode_json(line.strip().removesuffix(","))
-        except json.JSONDecodeError as error:
-            where = f"line {number + error.lineno - 1}, column {error.colno}"
-            yield Problem(manifest, f"{where} is not valid JSON: {error.msg}")
-        except RecursionError:
-            yield Problem(manifest, f"line {number} is nested too deeply")
+            value, at = _take_value(ahead, at)
+        except (json.JSONDecodeError, RecursionError) as error:
+            yield Problem(manifest, _fault(number, line, error))
+            _, at = next(ahead), 0
+            # The rest of an object that takes several lines.
+            while line.strip() == "{" and ahead and not ahead.peek()[1].startswith(line.rstrip()):
+                next(ahead)
         else:
-            for each in value if isinstance(value, list) else [value]:
-                if isinstance(each, dict):
-                    yield Row(number, each)
-                else:
-                    yield Problem(manifest, f'line {number} is not an object like {{"path": …}}')
+            if isinstance(value, dict):
+                yield Row(number, value)
+            else:
+                yield Problem(manifest, f'line {number} is not an object like {{"path": …}}')
 
 
-def _values(lines: Lines) -> Lines:
-    """The text of each value. That is a line, unless it was indented or put into an array."""
-    for number, line in lines:
-        if line.strip() in ("[", "]"):
-            continue
-        if line.strip() != "{":
-            yield number, line
-            continue
-        closing, parts = line.rstrip().replace("{", "}"), [line]
-        for _, part in islice(lines, 100_000):
-            parts.append(part)
-            if part.startswith(closing):
-                break
-        yield number, "".join(parts)
+def _take_value(ahead: "peekable[tuple[int, str]]", at: int) -> tuple[object, int]:
+    """The value that starts here, and where it ends in its last line, which is left in `ahead`."""
+    taken = 1
+    while True:
+        some = [line for _, line in ahead[:taken]]
+        try:
+            value, end = _decode_json(text := "".join(some), at)
+            break
+        except json.JSONDecodeError as error:
+            if text[error.pos :].strip() or len(some) < taken or len(text) > MAX_LINE_LENGTH:
+                raise
+            taken *= 4
+    for line in some:
+        if end <= len(line):
+            break
+        _, end = next(ahead), end - len(line)
+    return value, end
+
+
+def _fault(number: int, line: str, error: json.JSONDecodeError | RecursionError) -> str:
+    if isinstance(error, RecursionError):
+        return f"line {number} is nested too deeply"
+    # An object on one line that breaks off is at fault itself, not the line after it.
+    broke_off = error.lineno > 1 and line.strip() != "{"
+    below, column = (0, len(line.rstrip()) + 1) if broke_off else (error.lineno - 1, error.colno)
+    return f"line {number + below}, column {column} is not valid JSON: {error.msg}"
 
 
 def _limited(

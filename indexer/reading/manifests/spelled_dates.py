@@ -3,25 +3,39 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
+
+from dateutil import parser
 
 from indexer.reading.dates import wall_clock
 
 _BLANK = {"", "-", "?", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b[ ,]*(.*)", re.ASCII)
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_CLOCK = re.compile(r"(.*?)[ ,T]*(?:at )?\b(\d\d?:\d\d.*?)( \d{4})?")
+_YEAR_FIRST = re.compile(r"(?<![\d/.-])(\d{4})[:/.年-](\d\d?)[:/.月-](\d\d?)(?!\d)[日T]?")
+_YEAR_LAST = re.compile(r"\A(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)", re.ASCII)
+_DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?\Z")
 _ADVICE = "write it like 2024-01-31 18:30"
+
+
+class _PastYears(parser.parserinfo):
+    """A year of two digits is the latest such year that has begun."""
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        if century_specified or year >= 100:
+            return year
+        return year + (2000 if 2000 + year <= datetime.now().year else 1900)
+
+
+_parse = parser.parser(_PastYears()).parse
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
     """What the dates of one manifest show, such as 31/01/2024. None if they don't, or differ."""
     pairs = [(int(each[1]), int(each[3])) for each in map(_YEAR_LAST.match, texts) if each]
-    day_first = any(first > 12 >= second for first, second in pairs)
-    month_first = any(second > 12 >= first for first, second in pairs)
-    return None if day_first == month_first else day_first
+    shown = {first > 12 for first, second in pairs if (first > 12) != (second > 12)}
+    return shown.pop() if len(shown) == 1 else None
 
 
 def read_date(text: str, day_first: bool | None) -> datetime | None:
@@ -34,57 +48,30 @@ def read_date(text: str, day_first: bool | None) -> datetime | None:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
     if found := wall_clock(text):
         return found
-    if match := _YEAR_LAST.fullmatch(text):
-        day, clock = _numeric_day(match, day_first), _time(match[5])
-    else:
-        match = _CLOCK.fullmatch(text)
-        day = _day(match[1] + (match[3] or "")) if match else _day(text)
-        clock = _time(match[2]) if match else time()
-    if day is None or clock is None:
+    numeric = _YEAR_LAST.match(text)
+    # Nobody writes the month first with dots.
+    either = [True] if numeric and numeric[2] == "." else [True, False]
+    readings = {_read(text, order) for order in (either if day_first is None else [day_first])}
+    if len(readings) > 1:
+        raise ValueError(f"in “{text}”, the day or the month could be first: {_ADVICE}")
+    # dateutil would take 32/01/24 for a day of 1932.
+    if not (found := readings.pop()) or (numeric and int(numeric[1]) > 31):
         raise ValueError(f"“{text}” is not a date: {_ADVICE}")
-    return datetime.combine(day, clock)
-
-
-def _numeric_day(match: re.Match[str], day_first: bool | None) -> date | None:
-    first, second, year = int(match[1]), int(match[3]), int(match[4])
-    if len(match[4]) == 2:
-        year += 2000 if 2000 + year <= date.today().year else 1900
-    if max(first, second) > 12 or first == second:
-        day_first = first > 12
-    elif day_first is None:
-        # Nobody writes the month first with dots.
-        if match[2] != ".":
-            raise ValueError(f"in “{match[0]}”, the day or the month could be first: {_ADVICE}")
-        day_first = True
-    try:
-        return date(year, second, first) if day_first else date(year, first, second)
-    except ValueError:
-        return None
+    return found
 
 
 @lru_cache(maxsize=4096)
-def _day(text: str) -> date | None:
-    """A day with its month's name. What two defaults make of it shows whether it has a year."""
-    if found := wall_clock(re.sub("[年月]", "-", text).removesuffix("日")):
-        return found.date()
-    if not re.search("[A-Za-z]{3}", text):
-        return None
-    one, other = (_parse(text, datetime(year, 1, 1)) for year in (2000, 2004))
-    return one.date() if one and one == other else None
-
-
-@lru_cache(maxsize=4096)
-def _time(text: str) -> time | None:
-    if found := wall_clock(f"2000-01-01 {text}"):
-        return found.time()
-    found = _parse(f"2000-01-01 {text}", datetime(2000, 1, 1))
-    return found.time().replace(microsecond=0) if found else None
-
-
-def _parse(text: str, default: datetime) -> datetime | None:
-    from dateutil import parser
-
+def _read(text: str, day_first: bool) -> datetime | None:
+    plain = _YEAR_FIRST.sub(r"\1-\2-\3 ", text)
+    year_first = re.search(r"\d{4}-\d\d?-|\d{8}", plain)
+    plain, day_first = _YEAR_LAST.sub(r"\1/\3/\4", plain), day_first and not year_first
+    plain = _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups())), plain)
     try:
-        return parser.parse(text, default=default, ignoretz=True)
+        # What two defaults make of it shows whether it has a year and a month.
+        one, other = (
+            _parse(plain, default, ignoretz=True, dayfirst=day_first)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 1))
+        )
     except (ValueError, OverflowError):
         return None
+    return one.replace(microsecond=0) if one == other and one.year >= 1000 else None
