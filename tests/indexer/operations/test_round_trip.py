@@ -2,9 +2,11 @@
 
 import json
 import random
+import re
 import time
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -16,12 +18,14 @@ from indexer.catalog.jobs import Urgency
 from indexer.errors import NotFound
 from indexer.intake.adding import Intake, find
 from indexer.library import Library
+from indexer.operations.exporting import export
 from tagger.ranking import RankedTag
 from tagrank._cli import main
 from tests.conftest import environment
 from tests.indexer.operations.other_programs import SUGGESTIONS, running_exiftool
-from tests.scenes import draw, found, id_of, save, sidecar, typed
+from tests.scenes import draw, found, save, sidecar, typed
 
+DOCS = Path(__file__).parents[3] / "docs/keywords.md"
 BLUME, PFERD = "Natur|Pflanzen|Blume", "Natur|Tiere|Pferd"
 
 
@@ -42,8 +46,7 @@ class Archive:
     def add(self, *paths):
         intake = Intake(self.library)
         intake.register(intake.select_changed(find(self.library, paths or [self.photo.parent])))
-        self.library.index.rebuild()
-        self.id = id_of(self.library, self.photo.name)
+        [self.id] = [e.tagged.photo.id for e in export(self.library) if e.files[0].name != "b.jpg"]
 
     def export(self, *options, status=0):
         settings = environment(self.library.settings)
@@ -112,6 +115,7 @@ def test_a_renamed_keyword_stays_in_its_tree(tree, programs, old, new, path):
 
 def test_an_added_keyword_takes_its_known_place_or_the_typed_one(tree, programs):
     tree.editor.tag([tree.id], add=["pferd", "Natur | Himmel|Regenbogen", "Oma"])
+    tree.library.index.rebuild()
     for query in ("Regenbogen", "Himmel", "Natur|Himmel|Regenbogen"):
         assert found(tree.library, query) == ["a.jpg"]
     assert found(tree.library, "Tiere") == ["a.jpg", "b.jpg"]
@@ -271,7 +275,34 @@ def test_json_lines_restore_the_tree_as_it_was_edited(tree, programs, settings, 
     assert json.loads(manifest.read_text().splitlines()[0])["dropped"] == ["Pflanzen"]
 
 
-WORDS = {"Blume": BLUME, "Pferd": PFERD, "Oma": "Oma", "Köln": "Orte|Köln", "Rex": "Rex"}
+def test_both_files_of_a_pair_are_listed_and_follow_each_other(archive, programs):
+    edit = save(archive.photo.with_name("a-edited.jpg"), "a", 1, taken="2020-05-01 12:00:00")
+    programs.lightroom(archive.photo, [BLUME])
+    archive.add()
+    rows = map(json.loads, archive.export("--format=jsonl").stdout.splitlines())
+    assert [(row["id"], row["path"], row["alternate_of"]) for row in rows] == [
+        (archive.id, str(edit), None),
+        (archive.id, str(archive.photo), str(edit)),
+    ]
+    archive.export()
+    assert programs.own(archive.sidecar) == programs.own(sidecar(edit)) == [BLUME]
+    programs.digikam(sidecar(edit), [PFERD])
+    archive.export()
+    assert programs.own(archive.sidecar) == programs.own(sidecar(edit)) == [PFERD]
+
+
+def test_the_documented_command_puts_the_keywords_where_lightroom_looks(tree, programs):
+    tree.editor.rename("Blume", "Rose")
+    assert "Lightroom will not read 2 sidecars" in tree.export().stderr
+    [command] = re.findall(r"exiftool (-tags.*) FOLDER", DOCS.read_text(encoding="utf-8"))
+    programs.exiftool(*command.split(), tree.photo.parent)
+    tree.add()
+    assert programs.own(tree.photo) == ["Natur|Pflanzen|Rose"]
+    assert tree.typed == ["Natur", "Pflanzen", "Rose"]
+
+
+NAMES = ["Blume", "Pferd", "Oma", "Köln", "Rex"]
+PARENTS = ["", "Orte|", "Natur|Tiere|"]
 
 
 class Person:
@@ -279,24 +310,31 @@ class Person:
 
     def __init__(self, archive, programs, seed):
         self.archive, self.programs, self.chance = archive, programs, random.Random(seed)
+        # The path of each name.
         self.wanted = {}
         # The files that were saved since Tagrank last read them.
         self.unread = set()
 
     def in_tagrank(self):
-        name, archive = self.chance.choice(list(WORDS)), self.archive
-        match self.chance.choice(["add", "remove", "undo"]):
-            case "add":
-                archive.editor.tag([archive.id], add=[WORDS[name]])
-                self.wanted[name] = WORDS[name]
-            case "remove":
-                archive.editor.tag([archive.id], remove=[name])
-                self.wanted.pop(name, None)
-            case "undo":
-                self.read()
-                edit = archive.editor.tag([archive.id], remove=[name], add=["Irrtum"])
-                self.export(check=False)
-                archive.editor.undo(edit.id)
+        name, other = self.chance.sample(NAMES, 2)
+        editor, ids = self.archive.editor, [self.archive.id]
+        action = self.chance.choice(["add", "remove", "rename", "undo"])
+        if action != "remove" and (action != "add" or name in self.wanted):
+            self.read()
+        if action == "add" and name not in self.wanted and name not in self.archive.typed:
+            self.wanted[name] = self.chance.choice(PARENTS[1:]) + name
+            editor.tag(ids, add=[self.wanted[name]])
+        elif action == "remove":
+            editor.tag(ids, remove=[name])
+            self.wanted.pop(name, None)
+        elif action == "rename" and name in self.wanted:
+            if other not in [*self.wanted, *self.archive.removed]:
+                editor.rename(name, other)
+                self.wanted[other] = self.wanted.pop(name).replace(name, other)
+        elif action == "undo":
+            edit = editor.tag(ids, remove=[name], add=["Irrtum"])
+            self.archive.export()
+            editor.undo(edit.id)
         # A file's time may lag the clock by a tick.
         time.sleep(0.02)
 
@@ -308,40 +346,41 @@ class Person:
         # A file has one time, so two saves around a word in Tagrank could not be told apart.
         if file in self.unread:
             self.read()
-        name = self.chance.choice(list(WORDS))
+        name = self.chance.choice(NAMES)
+        path = self.chance.choice(PARENTS) + name
         paths = {path.split("|")[-1]: path for path in programs.own(file)}
-        if paths.pop(name, None):
-            self.wanted.pop(name, None)
+        if name not in paths or (name in self.wanted and paths[name] != path):
+            paths[name] = self.wanted[name] = path
         else:
-            paths[name] = self.wanted[name] = WORDS[name]
-        in_sidecar = file == archive.sidecar and self.chance.random() < 0.5
-        program = programs.lightroom if file == archive.photo or in_sidecar else programs.digikam
-        program(file, list(paths.values()))
+            del paths[name]
+            self.wanted.pop(name, None)
+        is_lightroom = file == archive.photo or self.chance.random() < 0.5
+        (programs.lightroom if is_lightroom else programs.digikam)(file, list(paths.values()))
         self.unread.add(file)
 
     def read(self):
         self.archive.add()
         self.unread.clear()
-        assert self.archive.typed == self._names()
+        self._check()
 
-    def export(self, check=True):
+    def export(self):
         self.archive.export()
         self.unread.clear()
-        if check and self.archive.sidecar.exists():
-            for tag in ("HierarchicalSubject", "TagsList"):
-                assert self.programs.own(self.archive.sidecar, tag) == sorted(self.wanted.values())
-            assert self.archive.typed == self._names()
+        self._check()
+        for tag in ("HierarchicalSubject", "TagsList") if self.archive.sidecar.exists() else ():
+            assert self.programs.own(self.archive.sidecar, tag) == sorted(self.wanted.values())
 
-    def _names(self):
-        return sorted({name for path in self.wanted.values() for name in path.split("|")})
+    def _check(self):
+        names = {name for path in self.wanted.values() for name in path.split("|")}
+        assert self.archive.typed == sorted(names)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_latest_word_wins_in_any_sequence_of_edits(archive, programs, seed):
     archive.add()
     person = Person(archive, programs, seed)
-    steps = [person.in_tagrank, person.elsewhere, person.elsewhere, person.read, person.export]
-    for _ in range(30):
+    steps = [person.in_tagrank, person.elsewhere] * 2 + [person.read, person.export]
+    for _ in range(40):
         person.chance.choice(steps)()
     person.export()
     person.read()
