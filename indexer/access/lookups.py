@@ -24,11 +24,12 @@ class Lookups(Viewing):
         self._counts: list[tuple[Sequence[Query], Sequence[int]]] = []
         self._showing, self._similar = cache(likeness.showing), cache(likeness.similar)
         self._together = cache(likeness.showing_together)
+        self._require_index = cache(lambda: library.index.require())
 
     def ask(self, question: Callable[[SearchEngine], Answer]) -> Answer:
         library, index = self.library, self.library.index
         try:
-            index.require()
+            self._require_index()
             return question(library.engine)
         except IndexMissing:
             if library.is_writable():

@@ -32,7 +32,7 @@ from tagger.words.vocabulary import twins
 MAX_IDS = 100_000
 _PAGE_OF_ALL = 2000
 # A possible match is offered unasked from this confidence on.
-_PLAUSIBLE = 0.2
+_PLAUSIBLE = 0.25
 
 
 class Searcher(Viewing):

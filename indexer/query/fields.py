@@ -33,9 +33,7 @@ def read_field(name: str, value: str, position: int) -> Parsed:
     match name:
         case "tag":
             return TagName(value)
-        case "title" | "caption":
-            return _written("title", value, position)
-        case "name" | "camera":
+        case "title" | "caption" | "name" | "camera":
             return _written(name, value, position)
         case "place" | "folder":
             # Each part of "Lisbon, Portugal" or "2019/Lisbon" is a name of its own.
@@ -60,7 +58,7 @@ def read_field(name: str, value: str, position: int) -> Parsed:
 
 def _unknown(name: str) -> str:
     meant = _OTHER_NAMES.get(name) or next(iter(get_close_matches(name, FIELD_NAMES, 1)), None)
-    advice = f"Did you mean {meant}:?" if meant else f"These are: {', '.join(FIELD_NAMES)}."
+    advice = f"Try {meant}: instead." if meant else f"The fields are {', '.join(FIELD_NAMES)}."
     return f"{name}: is not a field. {advice} To search for it as text, put it in quotation marks."
 
 

@@ -81,12 +81,11 @@ class Meanings:
     def of(self, words: Words, possible: bool) -> Query:
         text = " ".join(words.words)
         if keys := self.tag_keys(text):
-            return self._term(
-                Piece(text, "tag", keys, None if words.quoted else runs.date_of(text))
-            )
+            date = runs.date_of(text) if self._facts and not words.quoted else None
+            return self._term(Piece(text, "tag", keys, date))
         if words.quoted:
             return self._quoted(text, words.position, possible)
-        pieces = runs.cut(words.words, self._lookups.tag_keys)
+        pieces = runs.cut(words.words, self._lookups.tag_keys, dates=self._facts)
         if loose := {piece.bare for piece in pieces if piece.role == "word"}:
             self._longer_tags |= self._lookups.longer_tags(loose)
         if not any(piece.counts for piece in pieces):
@@ -127,22 +126,24 @@ class Meanings:
         negated = any(piece.role in ("or", "not") for piece in pieces)
         sentence = negated or (len(content) > 2 and any(piece.role == "link" for piece in pieces))
         if not loose and not sentence:
-            return self._together(content)
+            return self._together(pieces)
 
         literal = join(And, map(self._term, content))
-        found, *uses = self._lookups.counts([literal, *map(self._term, loose * (len(content) > 1))])
-        found = found and not negated
-        if found and loose and not possible:
+        in_caption = join(And, [literal, *(self._written(each.text, "caption") for each in loose)])
+        found, captioned = (0, 0) if negated else self._lookups.counts([literal, in_caption])
+        # A title or a folder names its photos. A caption may use an everyday word by chance.
+        if found > captioned and not possible:
             self.spared_model = True
             return literal
 
-        unknown = [piece for piece, n in zip(loose, uses or [found], strict=False) if not n]
+        uses = self._lookups.counts(list(map(self._term, loose)))
+        unknown = [piece for piece, count in zip(loose, uses, strict=True) if not count]
         self.unknown += [piece.bare for piece in unknown]
         short = len(content) <= _SHORT_PHRASE
         names = [p for p in content if p not in unknown and self._is_name(p, short=short)]
         rest = [piece for piece in content if piece not in names]
         if names and len(rest) <= 2 and all(piece.role == "tag" for piece in rest):
-            return self._together(content)
+            return self._together(pieces)
         phrase = _phrase(pieces, names)
         if found:
             looked = self._before_look(join(And, map(self._term, rest)), phrase, position, possible)
@@ -152,8 +153,8 @@ class Meanings:
 
     def _together(self, pieces: Sequence[Piece]) -> Query:
         """A red car may not be red enough for the tag "red", so "red car" is a phrase as well."""
+        listed, pieces = _is_list(pieces), [piece for piece in pieces if piece.counts]
         plain = {piece.keys[0]: piece for piece in pieces if _is_built_in(piece)}
-        listed = any(piece.ends_in_comma for piece in pieces[:-1])
         if len(plain) > 1 and not listed and self._fallbacks < MAX_MODEL_TERMS:
             self._fallbacks += 1
             tags = join(And, map(self._term, plain.values()))
@@ -165,7 +166,7 @@ class Meanings:
         return join(And, map(self._term, pieces))
 
     def _term(self, piece: Piece) -> Query:
-        dated = [Written((piece.date,))] if piece.date and self._facts else []
+        dated = [Written((piece.date,))] if piece.date else []
         return join(Or, [*self._tags(self._keys(piece)), self._written(piece.text), *dated])
 
     def _tags(self, keys: Sequence[str]) -> list[Query]:
@@ -188,8 +189,8 @@ class Meanings:
             return True
         return self._facts and self._finds(Written((place_term(word),)))
 
-    def _written(self, text: str) -> Query:
-        return (self._facts and written(text)) or NOTHING
+    def _written(self, text: str, field: str | None = None) -> Query:
+        return (self._facts and written(text, field)) or NOTHING
 
     def _finds(self, query: Query) -> bool:
         return query != NOTHING and self._lookups.counts([query])[0] > 0
@@ -225,6 +226,12 @@ def _has_operators(pieces: Sequence[Piece]) -> bool:
     sizes = [sum(piece.counts for piece in side) for part in parts for side in _split(part, "or")]
     present = any(piece.role in ("or", "not") for piece in pieces)
     return present and all(0 < size <= _SHORT_PHRASE for size in sizes)
+
+
+def _is_list(pieces: Sequence[Piece]) -> bool:
+    """As "dog, cat" and "dog and cat" are, and "red and white flower" is not."""
+    singly = all(sum(piece.counts for piece in part) <= 1 for part in _split(pieces, "and"))
+    return singly or any(piece.ends_in_comma for piece in pieces[:-1])
 
 
 def _split(pieces: Sequence[Piece], role: runs.Role) -> list[list[Piece]]:

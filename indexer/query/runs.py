@@ -10,13 +10,14 @@ from indexer.query.terms import YEAR, date_term, words_of
 # A tag of more words than this is found as a whole run or query, or in quotation marks.
 LONGEST_TAG = 6
 
-Role = Literal["tag", "date", "word", "filler", "link", "or", "not"]
+Role = Literal["tag", "date", "word", "filler", "and", "link", "or", "not"]
 _Keys = Mapping[str, Sequence[str]]
 
 _COMMAS = ",;，、"
 _AFTER_COMMA = re.compile(rf"(?<=[{_COMMAS}])(?=\S)")
 _LITTLE_WORDS: dict[Role, str] = {
-    "filler": "a an the some my our and but",
+    "filler": "a an the some my our but",
+    "and": "and & +",
     "link": "at by during from in near of on to with",
     "or": "or",
     "not": "not no without except",
@@ -52,7 +53,9 @@ class Piece:
         return self.text.endswith(tuple(_COMMAS))
 
 
-def cut(words: Sequence[str], tag_keys: Callable[[Collection[str]], _Keys]) -> list[Piece]:
+def cut(
+    words: Sequence[str], tag_keys: Callable[[Collection[str]], _Keys], *, dates: bool
+) -> list[Piece]:
     """Into the fewest pieces, with as few words as possible that are no tag."""
     # "dog,cat" is a list, unless it is a tag like "1,000".
     whole = tag_keys([word for word in words if _AFTER_COMMA.search(word)])
@@ -65,7 +68,7 @@ def cut(words: Sequence[str], tag_keys: Callable[[Collection[str]], _Keys]) -> l
     keys = tag_keys({*spans.values(), *map(_bare, spans.values())})
     best: dict[int, list[Piece]] = {0: []}
     for (start, end), text in spans.items():
-        piece = _piece(text, keys)
+        piece = _piece(text, keys, dates)
         if end - start == 1 or piece.role in ("tag", "date"):
             longer = [*best[start], piece]
             best[end] = min(best.get(end, longer), longer, key=_cost)
@@ -82,10 +85,10 @@ def date_of(text: str) -> str | None:
     return None
 
 
-def _piece(text: str, tag_keys: _Keys) -> Piece:
+def _piece(text: str, tag_keys: _Keys, dates: bool) -> Piece:
     if role := _ROLES.get(_bare(text).lower()):
         return Piece(text, role)
-    date = date_of(_bare(text))
+    date = date_of(_bare(text)) if dates else None
     if keys := tag_keys[text] or tag_keys[_bare(text)]:
         return Piece(text, "tag", keys, date)
     if date:

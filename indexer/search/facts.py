@@ -47,7 +47,7 @@ def _texts(details: PhotoDetails) -> _Found:
     for text in details.titles:
         yield "title", text, _anywhere("title", _terms(text))
     for text in details.captions:
-        yield "caption", text, _anywhere("title", _terms(text))
+        yield "caption", text, _anywhere("caption", _terms(text))
     for text in dict.fromkeys(details.places + details.nearby):
         yield "place", text, {*_anywhere("place", _terms(text)), terms.place_term(text)}
     for text in details.folders:
