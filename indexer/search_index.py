@@ -10,6 +10,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.photos import StoredPhoto
 from indexer.errors import Unavailable
+from indexer.gathering import Gathering
 from indexer.pipeline.waking import Workers
 from indexer.search.facts import all_terms, facts_of
 from indexer.search.interface import Change, Document, IndexMissing, Removal, SearchEngine
@@ -29,6 +30,7 @@ class SearchIndex:
     ) -> None:
         """`place` names where the settings put the index."""
         self._catalog, self._engine, self._place, self._workers = catalog, engine, place, workers
+        self._showing = Gathering(self.update)
 
     def require(self) -> None:
         """An index that was left behind by a change of settings is as good as missing."""
@@ -46,7 +48,7 @@ class SearchIndex:
     def show_now(self, ids: Collection[int]) -> None:
         """Let a person see their own change at once. The jobs stay owed, in case this fails."""
         try:
-            self.update(list(ids)[:PHOTOS_AT_ONCE])
+            self._showing.add(list(ids)[:PHOTOS_AT_ONCE])
         except Unavailable as error:
             log.debug("The index will catch up later: %s", error)
         self._workers.wake()
@@ -122,7 +124,7 @@ def _read_changes(connection: Connection, ids: Collection[int]) -> list[Change]:
         )
 
     documents = list(map(document, rows))
-    now = facts.latest_version(connection)
     # With its own version, a removal cannot outrank a later return from the trash.
     gone = set(ids) - {row.id for row in rows}
+    now = facts.latest_version(connection) if gone else 0
     return [*documents, *(Removal(id, stored[id].version if id in stored else now) for id in gone)]

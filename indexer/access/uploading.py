@@ -126,15 +126,22 @@ class Uploader(Viewing):
             else:
                 arrival = Arrival(owner, path, name, "", digest, description, origin)
                 arrivals.setdefault(digest, arrival)
+
+        def type_tags(on: Iterable[int]) -> None:
+            added = {(id, key): Verdict(tags[key], "added") for id in on for key in tags}
+            verdicts.write(connection, trees.placed(connection, added))
+
+        type_tags(ids.values())
+        reconciling.reconcile(connection, [*ids.values()], Urgency.WAITED_FOR)
         hours = self.library.settings.batch_hours
         registrar = Registrar(connection, self.library.files, hours, Urgency.WAITED_FOR)
-        done = dict(zip(arrivals, registrar.register([*arrivals.values()]), strict=True))
+        registered = registrar.register(
+            [*arrivals.values()], lambda some: type_tags(each.photo_id for each in some)
+        )
+        done = dict(zip(arrivals, registered, strict=True))
         ids |= {digest: each.photo_id for digest, each in done.items()}
         new = {arrivals[digest].path for digest, each in done.items() if each.new}
-        added = {(id, key): Verdict(tags[key], "added") for id in ids.values() for key in tags}
-        verdicts.write(connection, trees.placed(connection, added))
-        reconciling.reconcile(connection, {id for id, _ in added}, Urgency.WAITED_FOR)
-        rows = self.rows(connection, ids.values())
+        rows = photos.load(connection, ids.values())
         uploads = [
             Upload(self.record(rows[ids[digest]]), path in new, shown.remarks, digest in restored)
             for path, _, digest, shown in received

@@ -6,13 +6,14 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, select
+from sqlalchemy import Connection, event, inspect, select
 from sqlalchemy.exc import DatabaseError, DBAPIError, OperationalError
 
 from indexer.catalog import jobs
 from indexer.catalog.copying import copy_file
 from indexer.catalog.following import Mark
 from indexer.catalog.postgresql import PostgreSQL
+from indexer.catalog.sql import forget_changed
 from indexer.catalog.sqlite import SQLite
 from indexer.catalog.tables import facts
 from indexer.catalog.transactions import Transaction
@@ -42,6 +43,7 @@ class Catalog:
 
     def __init__(self, location: str | Path) -> None:
         self._database = SQLite(location) if isinstance(location, Path) else PostgreSQL(location)
+        event.listen(self._database.engine, "before_execute", forget_changed)
         self._turns = Turns("the catalog")
         self._cleanup = ExitStack()
         self._cleanup.callback(self._database.engine.dispose)
@@ -81,7 +83,7 @@ class Catalog:
         def begin(connection: Connection, seconds: float) -> bool:
             return self._database.begin_writing(connection, keys, seconds)
 
-        return self._changing(Transaction(keys), keys, begin)
+        return self._changing(keys, keys, begin)
 
     def storing(self, owners: Collection[str]) -> AbstractContextManager[Connection]:
         """The same for a worker, which has better things to do than wait for a frozen owner."""
@@ -94,7 +96,7 @@ class Catalog:
                 raise OwnersHeld(frozen)
             return False
 
-        return self._changing(Transaction(keys), object(), begin)
+        return self._changing(keys, object(), begin)
 
     @contextmanager
     def bookkeeping(self) -> Iterator[Connection]:
@@ -137,7 +139,10 @@ class Catalog:
 
     @contextmanager
     def _changing(
-        self, transaction: Transaction, line: Hashable, begin: Callable[[Connection, float], bool]
+        self,
+        owners: frozenset[str] | None,
+        line: Hashable,
+        begin: Callable[[Connection, float], bool],
     ) -> Iterator[Connection]:
         if self._copy:
             raise Unavailable(
@@ -149,7 +154,7 @@ class Catalog:
             self._plain_errors(),
             self._database.engine.connect() as connection,
         ):
-            transaction.attach(connection)
+            Transaction(owners, rows_read={}).attach(connection)
             wait(partial(begin, connection))
             yield connection
             self._database.commit(connection, *jobs.owed_with_commit(connection))

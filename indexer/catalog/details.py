@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from sqlalchemy import Connection, select
 
 from indexer.catalog.failures import printable
-from indexer.catalog.sql import AnyRow, select_among
+from indexer.catalog.sql import AnyRow, Lookup
 from indexer.catalog.tables import photos, sources
 from indexer.reading.records import Details, Precision
 
@@ -39,17 +39,20 @@ class PhotoDetails(NamedTuple):
 
 NONE = PhotoDetails()
 
+_columns = select(
+    *photos.c["id", "name", "taken"],
+    (sources.c.path == photos.c.path).label("is_shown"),
+    sources.c.taken.label("date"),
+    *sources.c["path", "manifest", "signature", "details", "root", "alternate"],
+)
+_of_photos = Lookup(
+    _columns.outerjoin_from(photos, sources).order_by(sources.c.location), photos.c.id
+)
+
 
 def load(connection: Connection, ids: Iterable[int]) -> dict[int, PhotoDetails]:
-    query = select(
-        *photos.c["id", "name", "taken"],
-        (sources.c.path == photos.c.path).label("is_shown"),
-        sources.c.taken.label("date"),
-        *sources.c["path", "manifest", "signature", "details", "root", "alternate"],
-    )
-    query = query.outerjoin_from(photos, sources).order_by(sources.c.location)
     rows = defaultdict(list)
-    for row in select_among(connection, query, photos.c.id, ids):
+    for row in _of_photos(connection, ids):
         rows[row.id].append(row)
     return {id: _unite(rows[id]) for id in rows}
 

@@ -4,7 +4,18 @@ import json
 import time
 from typing import Any, Literal, get_args
 
-from sqlalchemy import Connection, Text, bindparam, cast, func, select, text
+from sqlalchemy import (
+    Connection,
+    Executable,
+    Text,
+    bindparam,
+    cast,
+    func,
+    literal,
+    select,
+    text,
+    union_all,
+)
 
 from indexer.catalog import transactions
 from indexer.catalog.sql import upsert
@@ -38,14 +49,15 @@ _increase = (
     .where(counters.c.id == _free_part.with_for_update(skip_locked=True).scalar_subquery())
     .values(amount=counters.c.amount + bindparam("more"))
 )
-_tick = select(func.tick())
+# Whoever needs a version also needs the facts.
+_with_version = union_all(*_everything.selects, select(literal("version"), cast(func.tick(), Text)))
 
 
 def get(connection: Connection, name: Fact) -> Any:
     """A transaction reads them once."""
     transaction = transactions.of(connection)
     if transaction.facts is None:
-        transaction.facts = {key: json.loads(each) for key, each in connection.execute(_everything)}
+        transaction.facts = _read(connection, _everything)
     return transaction.facts.get(name)
 
 
@@ -76,7 +88,8 @@ def tick(connection: Connection) -> int:
     transaction = transactions.of(connection)
     if transaction.version is None:
         if connection.dialect.name == "postgresql":
-            transaction.version = connection.execute(_tick).scalar_one()
+            transaction.facts = _read(connection, _with_version)
+            transaction.version = transaction.facts.pop("version")
         else:
             transaction.version = max(latest_version(connection) + 1, time.time_ns() // 1000)
             put(connection, "clock", transaction.version)
@@ -98,6 +111,10 @@ def resume_clock(connection: Connection, version: int) -> None:
         connection.execute(select(func.tick(version)))
     else:
         put(connection, "clock", max(version, latest_version(connection)))
+
+
+def _read(connection: Connection, query: Executable) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in connection.execute(query)}
 
 
 def _remember(connection: Connection, name: Fact, value: Any) -> None:

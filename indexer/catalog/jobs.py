@@ -4,7 +4,8 @@ Leases are kept by bookkeeping, which passes over the jobs that a writer is hold
 """
 
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from functools import cache
@@ -34,6 +35,9 @@ from indexer.catalog.tables import jobs, photos
 LEASE_SECONDS = 12.0
 MAX_ATTEMPTS = 5
 
+_state = select(*jobs.c["urgency", "attempts"]).filter_by(
+    stage=bindparam("stage"), subject=bindparam("subject")
+)
 _LEASE_END = Now() + bindparam("lease", type_=Double(), callable_=lambda: LEASE_SECONDS)
 
 
@@ -94,8 +98,37 @@ def owe(connection: Connection, stage: Stage, owed: Iterable[Owed], urgency: Urg
             earlier["urgency"] = min(earlier["urgency"], urgency.value)
         else:
             rows.append(row)
+    if transaction.gathered_jobs is not None:
+        transaction.gathered_jobs += rows
+    elif rows:
+        connection.execute(_owing(connection.dialect.name), rows)
+
+
+@contextmanager
+def owing_together(connection: Connection) -> Iterator[None]:
+    """What is owed within this is written at its end, in one exchange with the database."""
+    transaction = transactions.of(connection)
+    rows: list[dict[str, Any]] = []
+    transaction.gathered_jobs = rows
+    try:
+        yield
+    finally:
+        transaction.gathered_jobs = None
     if rows:
         connection.execute(_owing(connection.dialect.name), rows)
+
+
+def is_owed(connection: Connection, stage: Stage, subject: str, urgency: Urgency) -> bool:
+    """At least this urgently, and not set aside."""
+    job = connection.execute(_state, {"stage": stage.value, "subject": subject}).first()
+    return job is not None and job.urgency <= urgency and job.attempts < MAX_ATTEMPTS
+
+
+def hasten(connection: Connection, stage: Stage, subject: str, after_seconds: float) -> None:
+    """Make a job most urgent if it has waited this long. Positions follow the wall clock."""
+    overdue = jobs.c.position < 1e6 * (Now() - after_seconds)
+    job = jobs.update().filter_by(stage=stage, subject=subject).where(overdue)
+    connection.execute(job.values(urgency=Urgency.WAITED_FOR))
 
 
 def owed_with_commit(connection: Connection) -> tuple[Insert, list[dict[str, Any]]]:

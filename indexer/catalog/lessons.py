@@ -2,20 +2,32 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from indexer.catalog import classifiers, facts, jobs, words
-from indexer.catalog.conditions import owned_by
+from indexer.catalog import classifiers, facts, jobs, scheduling, words
+from indexer.catalog.conditions import LISTED
 from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.catalog.sql import Lookup
 from indexer.catalog.statements import Change
 from indexer.catalog.tables import jobs as queue
-from indexer.catalog.tables import photos, rankings
+from indexer.catalog.tables import owners, photos, rankings
+from indexer.names import name_key
 
 _NEWS = 0.2
 _PROBED = 200
+_FEW_PHOTOS = 50
+
+_listed = select(photos.c.id).where(photos.c.owner == owners.c.name, LISTED).correlate(owners)
+# Judged by some of their photos, since a first import has none ranked, however large.
+_inferred = select(rankings).where(
+    rankings.c.photo_id.in_(_listed.limit(_PROBED)), rankings.c.inferred
+)
+_ranked = Lookup(select(owners.c.name).where(_inferred.exists()), owners.c.key)
+_one_more = _listed.offset(_FEW_PHOTOS).limit(1).scalar_subquery()
+_small = Lookup(select(owners.c.name).where(_one_more.is_(None)), owners.c.key)
 
 
 class Lesson(NamedTuple):
@@ -27,17 +39,24 @@ def from_subject(subject: str) -> Lesson:
     return Lesson(*json.loads(subject))
 
 
-def owe_for(connection: Connection, changes: Sequence[Change], urgency: Urgency) -> None:
-    """Only for owners whose photos have been ranked already."""
+def owe_for(
+    connection: Connection, changes: Sequence[Change], urgency: Urgency, ranked: Set[str]
+) -> None:
+    """Only for owners whose photos have been ranked already. Those in `ranked` are known to."""
     if facts.get(connection, "model") is None:
         return
-    owners = {owner for owner in {each.owner for each in changes} if _is_ranked(connection, owner)}
-    counts = Counter(Lesson(each.owner, each.key) for each in changes if each.owner in owners)
+    ranked = ranked | _among(connection, _ranked, {each.owner for each in changes} - ranked)
+    counts = Counter(Lesson(each.owner, each.key) for each in changes if each.owner in ranked)
+    owed = list(counts)
     if urgency is not Urgency.WAITED_FOR:
         # An import brings many tags. One that is well known already can wait for training.
         uses = words.uses(connection, counts)
-        counts = Counter({tag: n for tag, n in counts.items() if n > _NEWS * uses.get(tag, 0)})
-    owe(connection, counts, urgency)
+        news = [each for each in owed if counts[each] > _NEWS * uses.get(each, 0)]
+        # Ranking takes many owners in one step, and a lesson only one.
+        small = _among(connection, _small, {each.owner for each in news})
+        scheduling.owe_ranking_of(connection, small, urgency)
+        owed = [each for each in news if each.owner not in small]
+    owe(connection, owed, urgency)
 
 
 def hand_over(connection: Connection, former: str, heir: str) -> None:
@@ -53,21 +72,10 @@ def drop_unawaited(connection: Connection, up_to_version: int) -> None:
     connection.execute(queue.delete().where(unawaited, queue.c.position <= up_to_version))
 
 
-def is_under_way(connection: Connection, viewer: str | None, key: str) -> bool:
-    """Whether the viewer's corrections of this tag have yet to reach the search index."""
-    theirs = select(queue.c.stage, queue.c.subject).where(owned_by(viewer, queue.c.owner))
-    urgent = theirs.where(queue.c.urgency == Urgency.WAITED_FOR, ~jobs.set_aside())
-    owed = connection.execute(urgent.where(queue.c.stage.in_([Stage.TEACH, Stage.INDEX]))).all()
-    return any(stage == Stage.INDEX or from_subject(subject).key == key for stage, subject in owed)
-
-
 def owe(connection: Connection, lessons: Iterable[Lesson], urgency: Urgency) -> None:
     owed = [Owed(json.dumps(lesson), lesson.owner) for lesson in lessons]
     jobs.owe(connection, Stage.TEACH, owed, urgency)
 
 
-def _is_ranked(connection: Connection, owner: str) -> bool:
-    """Judged by some of their photos, since a first import has none ranked, however large."""
-    some = select(photos.c.id).filter_by(owner=owner, standing="listed").limit(_PROBED)
-    ranked = select(rankings.c.photo_id).where(rankings.c.photo_id.in_(some), rankings.c.inferred)
-    return connection.scalar(ranked.limit(1)) is not None
+def _among(connection: Connection, those: Lookup, names: Set[str]) -> set[str]:
+    return {name for (name,) in those(connection, map(name_key, names))}

@@ -13,6 +13,7 @@ _PHOTOS_PER_STATEMENT = 10
 _SMALL_LIBRARY = 300
 # The subject of a training that must begin after something was erased.
 FORGETTING = "forgetting"
+_FORGETTING_WAITS_SECONDS = 6 * 3600
 
 
 def owe_training_if_due(connection: Connection, urgency: Urgency) -> None:
@@ -28,6 +29,8 @@ def owe_training_if_due(connection: Connection, urgency: Urgency) -> None:
         )
         if photos > _SMALL_LIBRARY:
             urgency = max(urgency, Urgency.IMPORT)
+        # Every owner would write its row otherwise. A training looks again when it ends.
+        due = due and not jobs.is_owed(connection, Stage.TRAIN, "", urgency)
     if due:
         jobs.owe(connection, Stage.TRAIN, [Owed()], urgency)
 
@@ -36,6 +39,11 @@ def owe_forgetting(connection: Connection) -> None:
     """The model holds copies of some photos' features, owners and tags, until the next training."""
     if facts.get(connection, "encoder"):
         jobs.owe(connection, Stage.TRAIN, [Owed(FORGETTING)], Urgency.UPKEEP)
+
+
+def hasten_forgetting(connection: Connection) -> None:
+    """More urgent work may never let up."""
+    jobs.hasten(connection, Stage.TRAIN, FORGETTING, _FORGETTING_WAITS_SECONDS)
 
 
 def discard(connection: Connection, urgency: Urgency) -> None:

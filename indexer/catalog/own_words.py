@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from indexer.catalog import facts
 from indexer.catalog.conditions import owned_by
-from indexer.catalog.sql import as_dict, select_among
+from indexer.catalog.sql import Lookup, as_dict, select_among
 from indexer.catalog.tables import listed_synonyms, listed_words, photos, word_choices, words
 from indexer.reading.keywords import typed_levels
 from indexer.reading.records import Keyword
@@ -23,6 +23,13 @@ from tagger.words.normal_forms import normal_form, unaccented
 from tagger.words.vocabulary import built_in_keys, twins
 
 Said = Mapping[str, tuple[str, bool]]
+
+_chosen = select(*word_choices.c["owner", "kind", "key", "name"])
+_choices = Lookup(_chosen.order_by(word_choices.c.key), word_choices.c.owner)
+_has_chosen = _chosen.where(word_choices.c.owner == photos.c.owner).exists()
+_of_choosers = Lookup(select(*photos.c["id", "owner"]).where(_has_chosen), photos.c.id)
+_listed = select(listed_words).filter_by(owner=bindparam("owner"))
+_with_parents = Lookup(_listed.where(listed_words.c.parents != ""), listed_words.c.key)
 
 
 @dataclass
@@ -68,8 +75,7 @@ class Choices:
 
 def choices(connection: Connection, owners: Iterable[str]) -> defaultdict[str, Choices]:
     found: defaultdict[str, Choices] = defaultdict(Choices)
-    query = select(*word_choices.c["owner", "kind", "key", "name"]).order_by(word_choices.c.key)
-    for owner, kind, key, name in select_among(connection, query, word_choices.c.owner, owners):
+    for owner, kind, key, name in _choices(connection, owners):
         if kind == "only":
             found[owner].only_listed = True
         else:
@@ -121,8 +127,7 @@ def meanings_of(
 
 def listed_places(connection: Connection, owner: str, keys: Collection[str]) -> dict[str, Keyword]:
     """Of those of these words that have a parent in the owner's list."""
-    query = select(listed_words).filter_by(owner=owner).where(listed_words.c.parents != "")
-    rows = select_among(connection, query, listed_words.c.key, keys)
+    rows = _with_parents(connection, keys, owner=owner)
     return {row.key: Keyword(row.name, tuple(row.parents.split("\t"))) for row in rows}
 
 
@@ -173,9 +178,7 @@ def _keeping(ranking: Ranking, allowed: Mapping[str, str]) -> Ranking:
 
 
 def _choosers(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
-    has_chosen = select(word_choices).where(word_choices.c.owner == photos.c.owner).exists()
-    query = select(*photos.c["id", "owner"]).where(has_chosen)
-    return as_dict(select_among(connection, query, photos.c.id, ids))
+    return as_dict(_of_choosers(connection, ids))
 
 
 def _of_viewer(connection: Connection, viewer: str | None) -> Choices:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, case, func, select
 
 from indexer.catalog.conditions import LISTED, owned_by
-from indexer.catalog.sql import AnySelect, as_dict, select_among
+from indexer.catalog.sql import AnySelect, Lookup, as_dict, select_among
 from indexer.catalog.tables import features, photos
 
 Standing = Literal["listed", "trashed", "missing", "reference", "unreadable"]
@@ -52,6 +52,7 @@ class StoredPhoto(NamedTuple):
 
 # Built once, since building a statement costs more than running it.
 ALL_PHOTOS = select(*photos.c[StoredPhoto._fields])
+_by_id = Lookup(ALL_PHOTOS, photos.c.id)
 _with_digest = ALL_PHOTOS.filter_by(owner=bindparam("owner"), identity=bindparam("digest"))
 _insert = photos.insert().returning(photos.c.id)
 
@@ -62,8 +63,7 @@ def fetch_photos(connection: Connection, query: AnySelect) -> list[StoredPhoto]:
 
 
 def load(connection: Connection, ids: Iterable[int]) -> dict[int, StoredPhoto]:
-    rows = select_among(connection, ALL_PHOTOS, photos.c.id, ids)
-    return {row.id: StoredPhoto._make(row) for row in rows}
+    return {row.id: StoredPhoto._make(row) for row in _by_id(connection, ids)}
 
 
 def with_digest(connection: Connection, owner: str, digest: str) -> StoredPhoto | None:

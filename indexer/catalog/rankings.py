@@ -5,30 +5,41 @@ import zlib
 from collections.abc import Collection, Iterable, Mapping
 
 from more_itertools import chunked
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from indexer.catalog import changes, facts, jobs, own_words
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.sql import Lookup, upsert
 from indexer.catalog.tables import photos, rankings
 from tagger.ranking import RankedTag, Ranking
 
 EMPTY = Ranking(tags=(), afsvm={}, refined=(), personal=())
 
+_of_photos = Lookup(select(rankings), rankings.c.photo_id)
+_stamp = (
+    photos.update()
+    .where(photos.c.id.in_(bindparam("ids")))
+    .values(version=bindparam("now"))
+    .returning(photos.c.id, photos.c.owner, photos.c.batch_id, photos.c.item)
+)
+
 
 def load(connection: Connection, ids: Iterable[int]) -> dict[int, Ranking]:
-    rows = select_among(connection, select(rankings), rankings.c.photo_id, ids)
-    return {row.photo_id: unpack(row.packed) for row in rows}
+    return {row.photo_id: unpack(row.packed) for row in _of_photos(connection, ids)}
+
+
+def inferred_among(connection: Connection, ids: Iterable[int]) -> set[int]:
+    """The photos whose list holds more than what their owner typed."""
+    return {row.photo_id for row in _of_photos(connection, ids) if row.inferred}
 
 
 def store(
     connection: Connection, packed: Mapping[int, bytes], urgency: Urgency, *, inferred: bool = False
-) -> None:
-    """Keep the lists that changed, and owe them to the index. A list once inferred stays so."""
+) -> list[int]:
+    """Keep and publish the lists that changed, and say which. A list once inferred stays so."""
     restrained = own_words.restrain(connection, packed, lambda id: unpack(packed[id]))
     packed = {**packed, **{id: pack(ranking) for id, ranking in restrained.items()}}
-    rows = select_among(connection, select(rankings), rankings.c.photo_id, packed)
-    before = {row.photo_id: (row.packed, row.inferred) for row in rows}
+    before = {row.photo_id: (row.packed, row.inferred) for row in _of_photos(connection, packed)}
     after = {
         id: (data, inferred or (id in before and before[id][1])) for id, data in packed.items()
     }
@@ -36,17 +47,13 @@ def store(
     stored = [{"photo_id": id, "packed": after[id][0], "inferred": after[id][1]} for id in changed]
     upsert(connection, rankings, stored)
     publish(connection, changed, urgency)
+    return changed
 
 
 def publish(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
     """Note that these photos' search documents changed."""
     for some in chunked(ids, 5000):
-        rows = connection.execute(
-            photos.update()
-            .where(photos.c.id.in_(some))
-            .values(version=facts.tick(connection))
-            .returning(photos.c.id, photos.c.owner, photos.c.batch_id, photos.c.item)
-        ).all()
+        rows = connection.execute(_stamp, {"ids": some, "now": facts.tick(connection)}).all()
         jobs.owe(connection, Stage.INDEX, [Owed(*row[:3]) for row in rows], urgency)
         changes.note(connection, [row.item for row in rows if row.item])
 

@@ -5,13 +5,26 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from indexer.catalog import facts, lessons, models, photos, rankings, scheduling, statements, words
+from indexer.catalog import (
+    facts,
+    jobs,
+    lessons,
+    models,
+    photos,
+    rankings,
+    scheduling,
+    statements,
+    words,
+)
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.statements import Change, Said, removed_keys, typed_keys
 
 
-def reconcile(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
-    """Call it after these photos' sources, verdicts or standing changed."""
+def reconcile(connection: Connection, ids: Collection[int], urgency: Urgency) -> list[int]:
+    """Call it after these photos' sources, verdicts or standing changed.
+
+    Returns those that it published.
+    """
     rows = photos.load(connection, ids).values()
     # A photo in the trash teaches nothing. What was said of it returns when it does.
     said = statements.combine(connection, [row.id for row in rows if row.standing != "trashed"])
@@ -24,17 +37,20 @@ def reconcile(connection: Connection, ids: Collection[int], urgency: Urgency) ->
         if before[row.id].get(key) != after[row.id].get(key)
     ]
     if not changes:
-        return
+        return []
     changed = {change.photo_id: after[change.photo_id] for change in changes}
-    statements.store(connection, changes, changed)
-    words.count(connection, changes)
-
     listed = {row.id: row for row in rows if row.id in changed and row.standing != "reference"}
-    _show_at_once(connection, {id: changed[id] for id in listed}, urgency)
-    lessons.owe_for(connection, [each for each in changes if each.photo_id in listed], urgency)
-    scheduling.owe_ranking(connection, listed, urgency)
+    ranked = {listed[id].owner for id in rankings.inferred_among(connection, listed)}
+    with jobs.owing_together(connection):
+        _show_at_once(connection, {id: changed[id] for id in listed}, urgency)
+        statements.store(connection, changes, changed)
+        words.count(connection, changes)
+        taught = [each for each in changes if each.photo_id in listed]
+        lessons.owe_for(connection, taught, urgency, ranked)
+        scheduling.owe_ranking(connection, listed, urgency)
     facts.increase(connection, "statements", len(changes))
     models.owe_training_if_due(connection, urgency)
+    return list(listed)
 
 
 def _show_at_once(connection: Connection, said: dict[int, Said], urgency: Urgency) -> None:
@@ -43,4 +59,6 @@ def _show_at_once(connection: Connection, said: dict[int, Said], urgency: Urgenc
         id: rankings.pack(stored[id].corrected(typed_keys(each), removed_keys(each)))
         for id, each in said.items()
     }
-    rankings.store(connection, packed, urgency)
+    published = rankings.store(connection, packed, urgency)
+    # A rejection changes the search document, even where it leaves the list as it was.
+    rankings.publish(connection, said.keys() - published, urgency)

@@ -7,20 +7,31 @@ from sqlalchemy import Connection, Text, cast, select
 from indexer.catalog import facts, jobs
 from indexer.catalog.conditions import LISTED
 from indexer.catalog.jobs import Owed, Stage, Urgency
-from indexer.catalog.sql import select_among
+from indexer.catalog.sql import Lookup
 from indexer.catalog.tables import features, photos
 from indexer.catalog.tables import jobs as queue
+
+_encoded = select(photos.c.batch_id, photos.c.owner).join(features)
+_batches_of_photos = Lookup(_encoded.where(photos.c.standing != "reference"), photos.c.id)
+_batches_of_owners = Lookup(_encoded.where(LISTED).distinct(), photos.c.owner)
+_owed = select(queue).filter_by(stage=Stage.ENCODE, subject=cast(photos.c.id, Text)).exists()
+_regionless = select(*photos.c["id", "owner", "batch_id"]).join(features)
+_without_regions = Lookup(_regionless.where(features.c.regions.is_(None), ~_owed), photos.c.id)
 
 
 def owe_ranking(connection: Connection, ids: Iterable[int], urgency: Urgency) -> None:
     """Owe the batches of those of these photos that have features."""
-    query = select(photos.c.batch_id, photos.c.owner).join(features)
-    rows = select_among(connection, query.where(photos.c.standing != "reference"), photos.c.id, ids)
+    rows = _batches_of_photos(connection, ids)
+    jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in rows], urgency)
+
+
+def owe_ranking_of(connection: Connection, owners: Iterable[str], urgency: Urgency) -> None:
+    rows = _batches_of_owners(connection, owners)
     jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in rows], urgency)
 
 
 def owe_all_ranking(connection: Connection, urgency: Urgency) -> None:
-    listed = select(photos.c.batch_id, photos.c.owner).join(features).where(LISTED).distinct()
+    listed = _encoded.where(LISTED).distinct()
     newest_first = sorted(connection.execute(listed), reverse=True)
     jobs.owe(connection, Stage.RANK, [Owed(id, owner, id) for id, owner in newest_first], urgency)
 
@@ -35,7 +46,4 @@ def lacking_regions(connection: Connection, ids: Collection[int]) -> list[Owed]:
     encoder = facts.get(connection, "encoder")
     if not encoder or encoder["spec"] == "classic":
         return []
-    owed = select(queue).filter_by(stage=Stage.ENCODE, subject=cast(photos.c.id, Text)).exists()
-    query = select(*photos.c["id", "owner", "batch_id"]).join(features)
-    query = query.where(features.c.regions.is_(None), ~owed)
-    return [Owed(*row) for row in select_among(connection, query, photos.c.id, ids)]
+    return [Owed(*row) for row in _without_regions(connection, ids)]

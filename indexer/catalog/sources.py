@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from more_itertools import map_reduce
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, func, select
 
 from indexer.catalog.photos import ALL_PHOTOS, StoredPhoto
-from indexer.catalog.sql import select_among, upsert
+from indexer.catalog.sql import Lookup, select_among, upsert
 from indexer.catalog.tables import failures, photos, sources
 from indexer.reading.records import Keyword
 
@@ -54,6 +54,11 @@ class Occupant(NamedTuple):
 
 
 _columns = sources.c[Source._fields]
+# A manifest's spelling comes first, and so wins.
+_in_order = sources.c.manifest.is_(None), sources.c.location
+_keywords = Lookup(
+    select(*sources.c["photo_id", "keywords"]).order_by(*_in_order), sources.c.photo_id
+)
 _at = select(*_columns).filter_by(owner=bindparam("owner"), location=bindparam("location"))
 _of_photo = select(*_columns).filter_by(photo_id=bindparam("photo"))
 _with_alternate = select(*_columns).filter_by(
@@ -175,11 +180,14 @@ def occupants(connection: Connection, locations: Iterable[str]) -> dict[tuple[st
     return found
 
 
+def has_parents(photo_id: ColumnElement[int]) -> ColumnElement[bool]:
+    """In the JSON of its keywords, only a name and its parent have no bracket between them."""
+    nested = cast(sources.c.keywords, Text).contains('", "')
+    return select(sources).where(sources.c.photo_id == photo_id, nested).exists()
+
+
 def load_keywords(connection: Connection, ids: Iterable[int]) -> defaultdict[int, list[Keyword]]:
     found: defaultdict[int, list[Keyword]] = defaultdict(list)
-    # A manifest's spelling comes first, and so wins.
-    query = select(sources.c.photo_id, sources.c.keywords)
-    query = query.order_by(sources.c.manifest.is_(None), sources.c.location)
-    for id, keywords in select_among(connection, query, sources.c.photo_id, ids):
+    for id, keywords in _keywords(connection, ids):
         found[id] += [Keyword(name, tuple(parents)) for name, *parents in keywords]
     return found

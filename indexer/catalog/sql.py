@@ -1,21 +1,33 @@
-"""Statements that SQLAlchemy spells differently for each database."""
+"""Ways to run statements that the whole catalog shares."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from more_itertools import chunked
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    select,
+    tuple_,
+)
+from sqlalchemy.sql.util import find_tables
+
+from indexer.catalog import transactions
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 
 # Far below both databases' limits on the parameters of one statement.
 _VALUES_AT_ONCE = 5000
-# Building a statement costs more than running it, so a query that is kept is narrowed only once.
-_narrowed: WeakKeyDictionary[AnySelect, dict[ColumnElement[Any], AnySelect]] = WeakKeyDictionary()
+# What a writer read for no more values than this, it remembers.
+_FEW_VALUES = 100
 
 
 def conflicting_insert(connection: Connection, table: Table) -> Any:
@@ -44,10 +56,57 @@ def select_among(
 ) -> Iterator[AnyRow]:
     """The rows of `query` whose `column` is among `values`, however many those are."""
     for some in chunked(values, _VALUES_AT_ONCE):
-        known = _narrowed.setdefault(query, {})
-        if column not in known:
-            known[column] = query.where(column.in_(bindparam("among")))
-        yield from connection.execute(known[column], {"among": some}).all()
+        yield from connection.execute(query.where(column.in_(some))).all()
+
+
+class Lookup:
+    """The same for owners' rows that every change reads, often in several of its steps.
+
+    Make one for each module, since building a statement costs more than running it. A writer
+    reads the rows once, and again only after it has changed one of their tables.
+    """
+
+    def __init__(self, query: AnySelect, column: ColumnElement[Any]) -> None:
+        self._one = query.where(column == bindparam("among"))
+        self._several = query.where(column.in_(bindparam("among")))
+        self.tables = frozenset(
+            each for each in find_tables(query, check_columns=True) if isinstance(each, Table)
+        )
+
+    def __call__(
+        self, connection: Connection, values: Iterable[Any], **others: Any
+    ) -> list[AnyRow]:
+        """`others` are the query's own parameters."""
+        wanted, known = list(values), transactions.of(connection).rows_read
+        if known is None or len(wanted) > _FEW_VALUES:
+            return self._read(connection, wanted, others)
+        key = self.tables, self, frozenset(wanted), *others.items()
+        if key not in known:
+            known[key] = self._read(connection, wanted, others)
+        return known[key]
+
+    def _read(self, connection: Connection, values: list[Any], others: Any) -> list[AnyRow]:
+        if len(values) == 1:
+            return list(connection.execute(self._one, {"among": values[0], **others}))
+        parts = ({"among": some, **others} for some in chunked(values, _VALUES_AT_ONCE))
+        return [row for part in parts for row in connection.execute(self._several, part).all()]
+
+
+def forget_changed(connection: Connection, statement: Executable, *_: Any) -> None:
+    """It is told of every statement, and keeps what the lookups remember true."""
+    known = transactions.of(connection).rows_read
+    if known and not statement.is_select:
+        changed = _reach(statement.table, statement.is_delete) if statement.is_dml else None  # type: ignore[attr-defined]
+        for key in [key for key in known if changed is None or not changed.isdisjoint(key[0])]:
+            del known[key]
+
+
+@cache
+def _reach(table: Table, deleting: bool) -> frozenset[Table]:
+    """Deleting a row also deletes those that refer to it."""
+    others = table.metadata.tables.values() if deleting else ()
+    below = [each for each in others if any(key.references(table) for key in each.foreign_keys)]
+    return frozenset([table]).union(*(_reach(each, True) for each in below if each is not table))
 
 
 def dialect_insert(dialect: str, table: Table) -> Any:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from indexer.catalog import facts, trees
 from indexer.catalog.conditions import LISTED, owned_by
-from indexer.catalog.sql import as_dict, select_among, upsert
+from indexer.catalog.sql import Lookup, as_dict, upsert
 from indexer.catalog.tables import photos, statements
 
 
@@ -28,10 +28,16 @@ class Change(NamedTuple):
     after: Statement | None
 
 
+_of_photos = Lookup(
+    select(*statements.c["photo_id", "key", "name", "present"]), statements.c.photo_id
+)
+_withdraw = statements.delete().filter_by(photo_id=bindparam("id"), key=bindparam("tag"))
+_note_said = photos.update().where(photos.c.id == bindparam("photo"))
+
+
 def load(connection: Connection, ids: Iterable[int]) -> defaultdict[int, Said]:
     said: defaultdict[int, Said] = defaultdict(dict)
-    query = select(*statements.c["photo_id", "key", "name", "present"])
-    for id, key, name, present in select_among(connection, query, statements.c.photo_id, ids):
+    for id, key, name, present in _of_photos(connection, ids):
         said[id][key] = Statement(name, present)
     return said
 
@@ -62,11 +68,9 @@ def store(connection: Connection, changes: Sequence[Change], said: dict[int, Sai
     ]
     upsert(connection, statements, made)
     if gone := [{"id": each.photo_id, "tag": each.key} for each in changes if not each.after]:
-        one = (statements.c.photo_id == bindparam("id")) & (statements.c.key == bindparam("tag"))
-        connection.execute(statements.delete().where(one), gone)
+        connection.execute(_withdraw, gone)
     connection.execute(
-        photos.update().where(photos.c.id == bindparam("photo")),
-        [{"photo": id, "said": version if said[id] else None} for id in said],
+        _note_said, [{"photo": id, "said": version if said[id] else None} for id in said]
     )
 
 

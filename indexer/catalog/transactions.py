@@ -17,7 +17,11 @@ class Transaction:
     is_bookkeeping: bool = False
     version: int | None = None
     facts: dict[str, Any] | None = None
+    # Only a writer's. Each key begins with the tables that the rows came from.
+    rows_read: dict[tuple[Any, ...], list[Any]] | None = None
     jobs_owed: int = 0
+    # While this is a list, owners' jobs gather in it, to be written at once.
+    gathered_jobs: list[dict[str, Any]] | None = None
     # By stage and subject. They are nobody's, so they are written only with the commit.
     common_jobs: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
 

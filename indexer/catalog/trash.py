@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from indexer.catalog import edits, standing
 from indexer.catalog.conditions import is_upload
 from indexer.catalog.jobs import Urgency
+from indexer.catalog.photos import load as load_photos
 from indexer.catalog.sql import AnySelect, as_dict
 from indexer.catalog.tables import photos, sources
 
@@ -38,7 +39,7 @@ def count_vanishing(connection: Connection, owner: str | None) -> int:
 
 def sort_out(connection: Connection, ids: Collection[int]) -> tuple[list[int], list[int]]:
     """Those of these photos that are in the trash, and the others that still exist."""
-    rows = connection.execute(select(*photos.c["id", "standing"]).where(photos.c.id.in_(ids))).all()
+    rows = load_photos(connection, ids).values()
     trashed = [row.id for row in rows if row.standing == "trashed"]
     return trashed, [row.id for row in rows if row.standing != "trashed"]
 

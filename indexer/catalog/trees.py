@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from more_itertools import map_reduce
 from sqlalchemy import Connection, bindparam, select, union
 
-from indexer.catalog import own_words, sources, verdicts
-from indexer.catalog.sql import as_dict, select_among
-from indexer.catalog.tables import photos, statements
+from indexer.catalog import own_words, photos, sources, verdicts
+from indexer.catalog.tables import statements
 from indexer.catalog.verdicts import Verdict, Verdicts
 from indexer.reading.keywords import Levels, typed_levels, unite
 from indexer.reading.records import Keyword
@@ -24,7 +23,11 @@ _ends = [
     _tagged.order_by(order).limit(bindparam("most")).subquery()
     for order in (statements.c.version, statements.c.version.desc())
 ]
-_first_and_latest = union(*map(select, _ends))
+_witnesses = union(*map(select, _ends)).subquery()
+# Most photos have only flat keywords, and need not be loaded to find that out.
+_with_parents = select(_witnesses).where(
+    verdicts.has_parents(_witnesses.c.photo_id) | sources.has_parents(_witnesses.c.photo_id)
+)
 
 
 class Tree:
@@ -232,7 +235,7 @@ def _known(
     ids = {
         id
         for key in keys
-        for id in connection.scalars(_first_and_latest, {"owner": owner, "key": key, "most": most})
+        for id in connection.scalars(_with_parents, {"owner": owner, "key": key, "most": most})
     }
     seen = Counter(
         place
@@ -253,4 +256,4 @@ def _branches(keywords: Iterable[Keyword]) -> Iterator[Keyword]:
 
 
 def _owners(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
-    return as_dict(select_among(connection, select(*photos.c["id", "owner"]), photos.c.id, ids))
+    return {id: photo.owner for id, photo in photos.load(connection, ids).items()}

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Self
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, literal, select
 
-from indexer.catalog.sql import conflicting_insert, select_among, upsert
+from indexer.catalog.sql import Lookup, conflicting_insert, select_among, upsert
 from indexer.catalog.tables import corrections
 from indexer.reading.records import Keyword
 
@@ -38,13 +38,19 @@ class Verdict(NamedTuple):
 # By photo and tag. None withdraws a verdict, so that the photo's files have their say again.
 Verdicts = Mapping[tuple[int, str], Verdict | None]
 
+_of_photos = Lookup(select(corrections).order_by(corrections.c.key), corrections.c.photo_id)
+
 
 def by_photo(connection: Connection, ids: Iterable[int]) -> defaultdict[int, dict[str, Verdict]]:
     found: defaultdict[int, dict[str, Verdict]] = defaultdict(dict)
-    query = select(corrections).order_by(corrections.c.key)
-    for row in select_among(connection, query, corrections.c.photo_id, ids):
+    for row in _of_photos(connection, ids):
         found[row.photo_id][row.key] = Verdict(row.name, row.verdict, row.parents)
     return found
+
+
+def has_parents(photo_id: ColumnElement[int]) -> ColumnElement[bool]:
+    nested = corrections.c.parents.not_in([literal(""), literal("\n")])
+    return select(corrections).where(corrections.c.photo_id == photo_id, nested).exists()
 
 
 def load(connection: Connection, ids: Iterable[int]) -> Verdicts:

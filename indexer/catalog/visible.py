@@ -1,6 +1,7 @@
 """The photos and batches that one viewer may see."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, literal, select, tuple_
@@ -13,7 +14,7 @@ from indexer.catalog.conditions import (
     photo_seen_by,
 )
 from indexer.catalog.photos import ALL_PHOTOS, StoredPhoto, fetch_photos
-from indexer.catalog.sql import AnySelect, select_among
+from indexer.catalog.sql import AnySelect, Lookup, select_among
 from indexer.catalog.tables import Id, batches, photos
 
 _COVERS = 3
@@ -31,7 +32,7 @@ class SeenBatch(NamedTuple):
 def load_photos(
     connection: Connection, viewer: str | None, ids: Iterable[int]
 ) -> dict[int, StoredPhoto]:
-    rows = select_among(connection, ALL_PHOTOS.where(photo_seen_by(viewer)), photos.c.id, ids)
+    rows = _seen_by(viewer)(connection, ids)
     return {row.id: StoredPhoto._make(row) for row in rows}
 
 
@@ -74,6 +75,11 @@ def list_batches(
 
 def owner_of_batch(connection: Connection, viewer: str | None, id: int) -> str | None:
     return connection.scalar(select(batches.c.owner).filter_by(id=id).where(batch_seen_by(viewer)))
+
+
+@lru_cache(maxsize=256)
+def _seen_by(viewer: str | None) -> Lookup:
+    return Lookup(ALL_PHOTOS.where(photo_seen_by(viewer)), photos.c.id)
 
 
 def _describe(

@@ -1,14 +1,15 @@
 """Which tags there are, who uses them, and which of them are private."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Insert, Text, bindparam, func, select
 
 from indexer.catalog import rankings, spellings
 from indexer.catalog.conditions import SEEN_BY_ALL, owned_by
 from indexer.catalog.jobs import Urgency
-from indexer.catalog.sql import AnyRow, as_dict, select_among, upsert
+from indexer.catalog.sql import AnyRow, as_dict, dialect_insert, select_among, upsert
 from indexer.catalog.statements import Change
 from indexer.catalog.tables import photos, shared_words, words
 from tagger.ranking import Ranking
@@ -18,31 +19,32 @@ OWNERS_TO_SHARE = 3
 # Keeps a reference collection's owners apart from the library's own.
 REFERENCE_PREFIX = "reference:"
 
+_drop_unused = words.delete().filter_by(owner=bindparam("of"), key=bindparam("tag"), uses=0)
+
 
 def count(connection: Connection, changes: Sequence[Change]) -> None:
     """Update the owners' words. A word keeps its spelling until its owner respells it."""
-    known = _load(connection, {(change.owner, change.key) for change in changes})
-    gained: Counter[tuple[str, str]] = Counter()
-    names = {word: row.name for word, row in known.items()}
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
     for _, owner, key, before, after in changes:
         had, has = bool(before and before.present), bool(after and after.present)
-        gained[owner, key] += has - had
-        if after and has and (had or (owner, key) not in names):
-            names[owner, key] = after.name
-    rows = [
-        {
-            "owner": owner,
-            "key": key,
-            "unaccented": unaccented(key),
-            "name": names[owner, key],
-            "uses": change + (known[owner, key].uses if (owner, key) in known else 0),
-        }
-        for (owner, key), change in gained.items()
-        if (owner, key) in names
-    ]
-    upsert(connection, words, rows)
-    if emptied := {row["owner"] for row in rows if row["uses"] == 0}:
-        connection.execute(words.delete().where(words.c.owner.in_(emptied), words.c.uses == 0))
+        if (said := after if has else before) and (had or has):
+            first = {"owner": owner, "key": key, "unaccented": unaccented(key), "name": said.name}
+            row = rows.setdefault((owner, key), {**first, "uses": 0, "respelled": None})
+            row["uses"] += has - had
+            if had and has:
+                row["respelled"] = said.name
+    if rows:
+        connection.execute(_counting(connection.dialect.name), list(rows.values()))
+    if fewer := [{"of": owner, "tag": key} for owner, key in rows if rows[owner, key]["uses"] < 0]:
+        connection.execute(_drop_unused, fewer)
+
+
+@cache
+def _counting(dialect: str) -> Insert:
+    insert = dialect_insert(dialect, words)
+    name = func.coalesce(bindparam("respelled", type_=Text), words.c.name)
+    changes = {"uses": words.c.uses + insert.excluded.uses, "name": name}
+    return insert.on_conflict_do_update(index_elements=words.primary_key, set_=changes)
 
 
 def uses(connection: Connection, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], int]:

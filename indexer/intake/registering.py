@@ -1,7 +1,7 @@
 """Matches files to photos: new ones, copies, moves and edits."""
 
 import logging
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -66,7 +66,11 @@ class Registrar:
         # The photos whose sharing begins or ends.
         self._sharing: dict[int, bool] = {}
 
-    def register(self, arrivals: Sequence[Arrival]) -> list[Registered]:
+    def register(
+        self,
+        arrivals: Sequence[Arrival],
+        before_reconciling: Callable[[list[Registered]], object] = lambda _: None,
+    ) -> list[Registered]:
         typed = dict.fromkeys(arrival.owner for arrival in arrivals)
         names = {name: owners.enrol(self._connection, name) for name in typed}
         registered = [self._register(replace(each, owner=names[each.owner])) for each in arrivals]
@@ -77,9 +81,10 @@ class Registrar:
         behind = scheduling.lacking_regions(self._connection, self._touched)
         jobs.owe(self._connection, Stage.ENCODE, behind, Urgency.UPKEEP)
         self._places.hearing.conclude()
-        reconciling.reconcile(self._connection, self._touched, self._urgency)
+        before_reconciling(registered)
+        published = reconciling.reconcile(self._connection, self._touched, self._urgency)
         if not any(arrival.reference for arrival in arrivals):
-            rankings.publish(self._connection, self._touched, self._urgency)
+            rankings.publish(self._connection, self._touched.difference(published), self._urgency)
         return registered
 
     def _register(self, arrival: Arrival) -> Registered:

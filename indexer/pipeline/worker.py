@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from indexer.catalog import edits, failures, jobs, receipts
+from indexer.catalog import edits, failures, jobs, models, receipts
 from indexer.catalog.database import OwnersHeld
 from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.errors import Unavailable
@@ -96,6 +96,7 @@ class Worker:
             with self._library.catalog.bookkeeping() as connection:
                 edits.expire(connection)
                 receipts.expire(connection)
+                models.hasten_forgetting(connection)
 
     def _claim(self, stage: Stage, highest: Urgency) -> Claim | None:
         most = stages.PLANS[stage].at_once
