@@ -1,6 +1,6 @@
 """Correcting tags, deleting photos and sharing batches. Only an owner may."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from indexer.access.records import Edit
@@ -89,7 +89,10 @@ class Editor(Viewing):
             count = trash.count_vanishing(connection, self.viewer)
             return trash.record_emptying(connection, self.viewer)
 
-        self._make(record, deletes_files=True)
+        self._make(record)
+        # Otherwise a worker does it later.
+        with suppress(Unavailable, OSError):
+            self.library.files.sweep()
         return count
 
     def share(self, batch_id: int, shared: bool) -> None:
@@ -150,37 +153,29 @@ class Editor(Viewing):
             return self._make(lambda connection: record(connection, ids), ids)
         with self._writing(ids) as connection:
             due = Due(record(connection), action, list(dict.fromkeys(ids)))
-            carry_out(connection, self.library.files, due.ids, Urgency.WAITED_FOR, due)
+            carry_out(connection, due.ids, Urgency.WAITED_FOR, due)
         self.library.index.show_now(ids)
         return Edit(due.edit_id, len(due.ids))
 
     def _make(
-        self,
-        record: Callable[[Connection], int],
-        among: Collection[int] | None = None,
-        *,
-        deletes_files: bool = False,
+        self, record: Callable[[Connection], int], among: Collection[int] | None = None
     ) -> Edit:
         """Once the first transaction has committed, the edit will be finished, come what may."""
         with self._writing(among) as connection:
             id = record(connection)
             short = edits.count_pending(connection, id) <= MAX_PHOTOS
-            # A rollback brings no file back, so such an edit is committed before it begins.
-            ids = self._advance(connection, id) if short and not deletes_files else []
+            ids = advance(connection, id, Urgency.WAITED_FOR) if short else []
             edit = _state(connection, id)
             if edit.pending:
                 jobs.owe(connection, Stage.EDIT, [Owed(id, self.viewer)], Urgency.WAITED_FOR)
         self.library.index.show_now(ids)
-        with suppress(Unavailable, OSError):
+        with suppress(Unavailable):
             while short and edit.pending:
                 with self._writing(among) as connection:
-                    ids, state = self._advance(connection, id), _state(connection, id)
+                    ids, state = advance(connection, id, Urgency.WAITED_FOR), _state(connection, id)
                 edit = state
                 self.library.index.show_now(ids)
         return edit
-
-    def _advance(self, connection: Connection, edit_id: int) -> Sequence[int]:
-        return advance(connection, self.library.files, edit_id, Urgency.WAITED_FOR)
 
 
 def _state(connection: Connection, id: int) -> Edit:

@@ -50,7 +50,9 @@ _increase = (
     .values(amount=counters.c.amount + bindparam("more"))
 )
 # Whoever needs a version also needs the facts.
-_with_version = union_all(*_everything.selects, select(literal("version"), cast(func.tick(), Text)))
+_with_version: Executable = union_all(
+    *_everything.selects, select(literal("version"), cast(func.tick(), Text))
+)
 
 
 def get(connection: Connection, name: Fact) -> Any:

@@ -1,22 +1,15 @@
 """What emptying the trash erases. A folder's photos stay in it, or the next scan would add them."""
 
 from collections.abc import Collection
-from pathlib import Path
-from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from indexer.catalog import edits, standing
+from indexer.catalog import discards, edits, standing
 from indexer.catalog.conditions import is_upload
 from indexer.catalog.jobs import Urgency
 from indexer.catalog.photos import load as load_photos
 from indexer.catalog.sql import AnySelect, as_dict
 from indexer.catalog.tables import photos, sources
-
-
-class Erased(NamedTuple):
-    uploads: list[Path]
-    digests: list[str]
 
 
 def contents(owner: str | None) -> AnySelect:
@@ -44,8 +37,8 @@ def sort_out(connection: Connection, ids: Collection[int]) -> tuple[list[int], l
     return trashed, [row.id for row in rows if row.standing != "trashed"]
 
 
-def erase(connection: Connection, ids: Collection[int], urgency: Urgency) -> Erased:
-    """Their files are left to the caller."""
+def erase(connection: Connection, ids: Collection[int], urgency: Urgency) -> None:
+    """Their files are to be swept away after the commit."""
     chosen = select(*photos.c["id", "path", "digest"]).where(photos.c.id.in_(ids))
     rows = {row.id: row for row in connection.execute(chosen)}
     theirs = sources.c.photo_id.in_(rows)
@@ -57,7 +50,7 @@ def erase(connection: Connection, ids: Collection[int], urgency: Urgency) -> Era
             connection.execute(photos.update().filter_by(id=id).values(path=path))
     gone = rows.keys() - in_folders.keys()
     standing.erase(connection, gone, urgency)
-    return Erased(uploads, [rows[id].digest for id in gone])
+    discards.note(connection, uploads, [rows[id].digest for id in gone])
 
 
 def _has_file(kind: ColumnElement[bool]) -> ColumnElement[bool]:

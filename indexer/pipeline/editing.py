@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from itertools import product, starmap
-from typing import get_args
 
 from indexer.catalog import (
     Connection,
@@ -22,7 +21,6 @@ from indexer.catalog.jobs import Claim, Stage, Urgency
 from indexer.catalog.verdicts import Verdict, Verdicts
 from indexer.photo_files import PhotoFiles
 from indexer.search_index import SearchIndex
-from indexer.thumbnails import Size
 
 PHOTOS_AT_ONCE = 250
 _CORRECTIONS_AT_ONCE = 1000
@@ -33,14 +31,13 @@ def run(claim: Claim, catalog: Catalog, files: PhotoFiles, index: SearchIndex) -
     # The operator's edits are nobody's, and may concern everyone's photos.
     with catalog.storing(claim.owners) if claim.owners else catalog.writing() as connection:
         # Ranking all these photos again must not hold up uploads.
-        ids = advance(connection, files, edit_id, Urgency.IMPORT)
+        ids = advance(connection, edit_id, Urgency.IMPORT)
         jobs.release(connection, claim)
     index.show_now(ids)
+    files.sweep()
 
 
-def advance(
-    connection: Connection, files: PhotoFiles, edit_id: int, urgency: Urgency
-) -> Sequence[int]:
+def advance(connection: Connection, edit_id: int, urgency: Urgency) -> Sequence[int]:
     """Take an edit to its next photos, and return those. It needs no lease."""
     most = photos_a_step(edits.action_of(connection, edit_id))
     ids = edits.next_photos(connection, edit_id, most + 1)
@@ -48,7 +45,7 @@ def advance(
         jobs.cancel(connection, Stage.EDIT, edit_id)
         # The last step owes the lessons that carry the whole edit to the owner's other photos.
         urgency = Urgency.WAITED_FOR
-    carry_out(connection, files, ids[:most], urgency)
+    carry_out(connection, ids[:most], urgency)
     return ids[:most]
 
 
@@ -57,9 +54,7 @@ def photos_a_step(action: Action | None) -> int:
     return min(PHOTOS_AT_ONCE, _CORRECTIONS_AT_ONCE // (keys or 1)) or 1
 
 
-def carry_out(
-    connection: Connection, files: PhotoFiles, ids: Collection[int], urgency: Urgency, *then: Due
-) -> None:
+def carry_out(connection: Connection, ids: Collection[int], urgency: Urgency, *then: Due) -> None:
     """Every edit that these photos are owed, and `then` those that have no backlog."""
     corrected: set[int] = set()
     for due in [*edits.take_due(connection, ids), *then]:
@@ -70,7 +65,7 @@ def carry_out(
             case "restore":
                 standing.change(connection, trashed, "listed", urgency)
             case "erase":
-                _delete_files(files, trash.erase(connection, trashed, urgency))
+                trash.erase(connection, trashed, urgency)
             case "choose":
                 choosing.apply(connection, others, urgency)
             case _:
@@ -99,11 +94,3 @@ def _correct(connection: Connection, due: Due) -> set[int]:
         edits.note_replaced(connection, edit_id, before, wanted)
     verdicts.write(connection, wanted)
     return {id for id, _ in wanted}
-
-
-def _delete_files(files: PhotoFiles, erased: trash.Erased) -> None:
-    """Before the commit. After it, a crash would leave files that nothing refers to."""
-    for upload in erased.uploads:
-        files.locate(upload).unlink(missing_ok=True)
-    for digest, size in product(erased.digests, get_args(Size)):
-        files.reduced(digest, size).unlink(missing_ok=True)

@@ -69,13 +69,13 @@ class Worker:
         Raises Unavailable when a server, the disk or the model's download fails, or the library's
         files are out of sight. That work then rests a while, and stays owed, with the reason.
         """
+        self._tidy()
         ready = self._ready()
         choice = self._choose(ready)
         if choice is None or stage not in (None, choice[0]):
             return False
         gave_way = Stage.EDIT in ready and choice[0] is not Stage.EDIT
         self._edit_gave_way = self._edit_gave_way + 1 if gave_way else 0
-        self._tidy()
         if claim := self._claim(*choice):
             started = time.monotonic()
             self._ended.append(claim)
@@ -93,10 +93,12 @@ class Worker:
     def _tidy(self) -> None:
         if time.monotonic() > self._tidy_until:
             self._tidy_until = time.monotonic() + _TIDY_SECONDS
-            with self._library.catalog.bookkeeping() as connection:
-                edits.expire(connection)
-                receipts.expire(connection)
-                models.hasten_forgetting(connection)
+            with suppress(Unavailable, OSError):
+                with self._library.catalog.bookkeeping() as connection:
+                    edits.expire(connection)
+                    receipts.expire(connection)
+                    models.hasten_forgetting(connection)
+                self._library.files.sweep()
 
     def _claim(self, stage: Stage, highest: Urgency) -> Claim | None:
         most = stages.PLANS[stage].at_once

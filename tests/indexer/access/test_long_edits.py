@@ -183,7 +183,7 @@ def test_emptying_a_large_trash_erases_what_it_held_then(either_library):
     assert [photo.id for photo in Browser(library, None).trash()] == ids[5:]
 
 
-def test_emptying_the_trash_goes_on_after_a_failure_between_files_and_catalog(library, monkeypatch):
+def test_emptying_the_trash_goes_on_after_a_failure_between_catalog_and_files(library, monkeypatch):
     editor, _, paths = fill_trash(library)
     finish_work(library)
     editor.empty_trash()
@@ -192,9 +192,9 @@ def test_emptying_the_trash_goes_on_after_a_failure_between_files_and_catalog(li
         raise Unavailable
 
     with monkeypatch.context() as patch, pytest.raises(Unavailable):
-        patch.setattr(library.files, "reduced", fail)
+        patch.setattr(library.files, "delete", fail)
         Worker(library).step()
-    assert sum(path.exists() for path in paths) == 4
+    assert sum(path.exists() for path in paths) == 6
     finish_edits(library)
     assert (sum(path.exists() for path in paths), Browser(library, None).trash()) == (1, [])
 

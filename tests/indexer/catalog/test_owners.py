@@ -8,14 +8,19 @@ import pytest
 from sqlalchemy import select, text
 
 from indexer import turns
+from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
-from indexer.catalog import facts, jobs, tables, words
+from indexer.accounts import Accounts
+from indexer.catalog import database, facts, jobs, tables, words
 from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.errors import Busy
 from indexer.library import Library
 from indexer.operations.health import compare_index
 from indexer.pipeline.waiting import finish_work
 from indexer.pipeline.worker import Worker
+from tests.freezing import frozen
 from tests.scenes import typed, upload
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -38,6 +43,37 @@ def owe(connection, stage, *owed):
 def claim(library):
     with library.catalog.bookkeeping() as connection:
         return jobs.claim(connection, Stage.ENCODE, Urgency.IMPORT, 10)
+
+
+def test_an_owner_frozen_in_an_edit_holds_up_nobody_else(library, monkeypatch):
+    monkeypatch.setattr(database, "FROZEN_SECONDS", 0.2)
+    accounts = Accounts(library)
+    accounts.add("ana", "correct horse")
+    upload(library, "ana", "dog", tags=["Rex"])
+    finish_work(library)
+    # Its job is the oldest, so that workers meet it first.
+    waiting = upload(library, "ana", "cat")
+    program = """
+        from indexer.access.editing import Editor
+        from indexer.catalog import jobs
+        jobs.owed_with_commit = lambda _: freeze()
+        Editor(library, "ana").tag([1], add=["Garden", "Summer"])
+    """
+    with frozen(library.settings, program):
+        assert accounts.authenticate("ana", "correct horse", "")
+        accounts.end_session(accounts.issue("ana", "session").secret)
+        library.catalog.try_writing()
+        monkeypatch.setattr("indexer.catalog.models._GROWTH", 100)
+        id, worker = upload(library, "bob", "beach", tags=["Garden"]), Worker(library)
+        Editor(library, "bob").tag([id], add=["Summer"])
+        while Browser(library, "bob").photo(id).state != "tagged":
+            assert eventually(worker.step)
+        monkeypatch.setattr(turns, "COMMAND_SECONDS", 0.3)
+        with pytest.raises(Busy):
+            Editor(library, "Ana").share_photos([], True)
+    monkeypatch.setattr(turns, "COMMAND_SECONDS", 5.0)
+    finish_work(library)
+    assert (typed(library, 1), Browser(library, "ana").photo(waiting).state) == (["Rex"], "tagged")
 
 
 @pytest.mark.parametrize("owners", [None, ["ana", "bob", "cy", "di"]], ids=["all", "several"])
