@@ -58,6 +58,8 @@ class Tally:
     skipped: int = 0
     # Photos whose files have been deleted since the last scan.
     missing: int = 0
+    # RAW files and originals for which a new photo is shown.
+    paired: int = 0
     failed: list[Failed] = field(default_factory=list)
 
 
@@ -190,7 +192,9 @@ class Intake:
         for arrival, (photo_id, batch_id, new) in zip(arrivals, done, strict=True):
             self._paths.setdefault(photo_id, arrival.path)
             self.tally.added += new
-            self.tally.updated += not new
+            paired = bool(arrival.shown_as) and not new and self._photos.get(photo_id, False)
+            self.tally.paired += paired
+            self.tally.updated += not (new or paired)
             self.batch_ids.add(batch_id)
             self._photos.setdefault(photo_id, new)
 

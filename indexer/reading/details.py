@@ -12,9 +12,10 @@ MAX_TEXTS = 20
 
 # What cameras, phones and editors write where a person wrote nothing.
 _DEFAULT_TEXT = re.compile(
-    r"""[\w\ ]{0,20}\ digital\ (still\ )?camera | digital\ (still\ ?)?(camera|image) | sony\ dsc
+    r"""(?-i:[A-Z ]{2,20})\ digital\ (still\ )?camera | digital\ (still\ ?)?(camera|image)
+    | sony\ dsc
     | samsung(\ csc|\ camera\ pictures)? | <[^<>]*(samsung|kenox|digimax|vluu)[^<>]*>
-    | (\w:)?\\?dcim[\\/]\S* | exif_?jpeg\w* | default | untitled(-\d+)? | screenshot | \W*
+    | (\w:)?\\?dcim[\\/]\S* | exif_?jpeg\w* | default | untitled(-\d+)? | screenshot | [-_.?*\ ]*
     | my\ beautiful\ picture | binary\ comment | user\ comments? | ascii | applemark | picasa
     | lead\ technologies.* | created\ with\ (the\ )?gimp | processed\ with\ (vsco|moldiv).*
     | acd\ systems\ digital\ imaging | (oplus|oppo)_\d+ | (img|dsc[fn]?|_dsc|_mg|pict|p)_?\d{4,}

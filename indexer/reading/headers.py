@@ -92,8 +92,8 @@ def _jpeg(file: IO[bytes]) -> Header:
 
 
 def _jxl(file: IO[bytes]) -> Header:
-    width, height, orientation = jxl.measure(file)
-    header = Header("jxl", width, height, width * height * jxl.PIXEL_BYTES)
+    width, height, orientation, needed = jxl.measure(file)
+    header = Header("jxl", width, height, needed)
     try:
         blocks = jxl.metadata(file)
         header.xmp.append(blocks.get(b"xml ", b""))

@@ -12,8 +12,8 @@ from indexer.reading import heif
 from indexer.reading.jpeg import Jpeg
 from indexer.reading.xmp import MAX_XMP_BYTES
 
-# Measured, on the kind that needs most: lossless, with 16 bits and transparency.
-PIXEL_BYTES = 32
+# Measured, on the kinds that need most: of 16 bits, and lossless or progressive.
+_PIXEL_BYTES, _PIXEL_BYTES_WITH_ALPHA = 18, 48
 
 _BARE = b"\xff\x0a"
 _SIZE_BITS = (9, 13, 18, 30)
@@ -24,6 +24,7 @@ class Measures(NamedTuple):
     width: int  # as stored
     height: int
     orientation: int
+    decoding_bytes: int
 
 
 def measure(file: IO[bytes]) -> Measures:
@@ -41,8 +42,16 @@ def measure(file: IO[bytes]) -> Measures:
     is_small = take(1)
     height, ratio = length(), _RATIOS[take(3)]
     width = height * ratio[0] // ratio[1] if ratio else length()
-    has_orientation = not take(1) and take(1)
-    return Measures(width, height, take(3) + 1 if has_orientation else 1)
+    orientation, is_plain = 1, True
+    if not take(1):  # all else has its default
+        if take(1):
+            # An intrinsic size, a preview or an animation would stand before the channels.
+            orientation, is_plain = take(3) + 1, not take(3)
+        is_float = take(1)
+        take(6 * (take(2) == 3) + 4 * is_float + 1)  # the depth
+        is_plain = is_plain and not take(2)  # no further channel
+    needed = width * height * (_PIXEL_BYTES if is_plain else _PIXEL_BYTES_WITH_ALPHA)
+    return Measures(width, height, orientation, needed)
 
 
 def metadata(file: IO[bytes]) -> dict[bytes, bytes]:
@@ -54,7 +63,8 @@ def metadata(file: IO[bytes]) -> dict[bytes, bytes]:
         if kind in (b"Exif", b"xml ") and kind not in found:
             data = file.read(min(length - 4 * is_packed, MAX_XMP_BYTES + 1))
             found[kind] = _unpack(data) if is_packed else data
-    if block := found.get(b"Exif"):
+    # It begins with the offset of its tags, which some writers leave out.
+    if (block := found.get(b"Exif")) and not block.startswith((b"II", b"MM")):
         found[b"Exif"] = block[4 + int.from_bytes(block[:4]) :]
     return found
 

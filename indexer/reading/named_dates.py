@@ -17,14 +17,16 @@ _DATES = [
 # Facebook, WeChat and some cameras count milliseconds since 1970.
 _INSTANT = re.compile(r"(?:FB_IMG_|mmexport|microMsg\.|wx_camera_|IMG_)?(1[3-9]\d{8})\d{3}", re.I)
 # Digits in a hash, a UUID or a Flickr id look like a date by chance.
-_RANDOM = re.compile(r"(?=[\da-f]{10})[\da-f]*\d[a-f]+\d|[\da-f]{8}(-[\da-f]{4}){3}|_o$", re.I)
+_RANDOM = re.compile(
+    r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=[\da-f]{10})[\da-f]*\d[a-f]+\d[\da-f]*|\A.*_o\Z",
+    re.I,
+)
 # Eight digits in a row are more often a counter than a day before cameras named files so.
 _EARLIEST_BARE_YEAR = 1990
 
 
 def date_in_name(stem: str) -> datetime | None:
-    if _RANDOM.search(stem):
-        return None
+    stem = _RANDOM.sub("", stem)
     found = [_spelled(match) for pattern in _DATES for match in pattern.finditer(stem)]
     if instant := _INSTANT.fullmatch(stem):
         found.append(datetime.fromtimestamp(int(instant[1])))

@@ -55,9 +55,10 @@ def add(
     for each in sorted(intake.skipped, key=lambda each: each.path) if list_skipped else ():
         click.echo(one_line(f"{each.path}: {each.reason}"))
     missing = f"{tally.missing:,} missing, " if tally.missing else ""
+    paired = f"{tally.paired:,} paired, " if tally.paired else ""
     updated = f"{tally.updated:,} updated, " if tally.updated else ""
     click.echo(
-        f"{tally.added:,} added, {updated}{tally.unchanged:,} unchanged, {missing}"
+        f"{tally.added:,} added, {paired}{updated}{tally.unchanged:,} unchanged, {missing}"
         f"{tally.skipped:,} skipped, {len(tally.failed):,} failed",
         err=True,
     )

@@ -20,7 +20,7 @@ _NAMES = {
 }
 _FIELDS = {name: field for field, names in _NAMES.items() for name in names.split()}
 _PRECEDENCE = list(_FIELDS)
-_ONLY_EXPORTED = {"name", "width", "height", "batch", "suggested", "damage"}
+_ONLY_EXPORTED = {"name", "width", "height", "batch", "suggested", "alternateof", "damage"}
 
 
 @lru_cache(maxsize=256)

@@ -16,6 +16,7 @@ from PIL.ExifTags import IFD, Base
 from indexer.reading.description import describe
 from indexer.reading.discovery import discover
 from indexer.reading.records import Candidate, Notice, Problem
+from indexer.reading.xmp import NAMESPACES
 from tests.needs import require
 
 CORNERS = [(220, 30, 30), (30, 200, 30), (30, 30, 220), (230, 230, 40)]
@@ -68,6 +69,16 @@ def packet(inside="", attributes="", **lists):
         f'<rdf:Description rdf:about="" {attributes}>{inside}</rdf:Description>'
         "</rdf:RDF></x:xmpmeta>"
     ).encode()
+
+
+def said(properties):
+    """A packet with these properties, each some XML or a list of such."""
+    inside = ""
+    for name, value in properties.items():
+        if isinstance(value, list):
+            value = f"<rdf:Bag>{''.join(f'<rdf:li>{each}</rdf:li>' for each in value)}</rdf:Bag>"
+        inside += f"<{name}>{value}</{name}>"
+    return packet(inside, " ".join(f'xmlns:{name}="{uri}"' for name, uri in NAMESPACES.items()))
 
 
 def dated_packet(date):
