@@ -1,6 +1,6 @@
 """Batches: one owner's photos from one period, or else from one folder or upload."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -51,7 +51,3 @@ def origin_key(connection: Connection, id: int) -> str:
 
 def owners_of(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
     return as_dict(select_among(connection, select(*batches.c["id", "owner"]), batches.c.id, ids))
-
-
-def ids_of(connection: Connection, owner: str) -> Sequence[int]:
-    return connection.scalars(select(batches.c.id).filter_by(owner=owner)).all()
