@@ -38,15 +38,30 @@ def clause_for(library: Library, text: str, *, possible: bool, owner: str | None
     return Clause(clause, writer.exact, None if writer.exact else _APPROXIMATE)
 
 
+def tag_clause(key: str, possible: bool, mark: str | None) -> Json:
+    """It scores 256 − τ + 1/n, since a score cannot be negative. `mark` is the searcher's."""
+    field = f"{OBJECT}.{'ranks' if possible else 'confident'}.{feature(key)}"
+    ranked = {"rank_feature": {"field": field, "linear": {}}}
+    own = [_term("owner", mark)] if mark else []
+    hidden = {"bool": {"filter": _term("private", key), "must_not": own}}
+    return {
+        "function_score": {
+            "query": {"bool": {"must": ranked, "must_not": hidden}},
+            "field_value_factor": {"field": f"{OBJECT}.n", "modifier": "reciprocal", "missing": 1},
+            "boost_mode": "sum",
+        }
+    }
+
+
 class _Writer:
     def __init__(self, library: Library, owner: str | None) -> None:
         self._library, self.exact = library, True
-        self._own = [_term("owner", owner_mark(library, owner))] if owner else []
+        self._mark = owner and owner_mark(library, owner)
 
     def write(self, query: tree.Query, possible: bool) -> Json:
         match query:
             case tree.Tag(key):
-                return self._tag(key, possible)
+                return tag_clause(key, possible, self._mark)
             case tree.Not(part):
                 return {"bool": {"must_not": self.write(part, possible=False)}}
             case tree.And(parts):
@@ -59,23 +74,6 @@ class _Writer:
                 both = [*self._listed(query.confidences), *self._words(query.phrase, possible)]
                 return {"bool": {"should": both}} if both else _best_of([])
         raise Refused("A clause knows only tags and phrases. Filter by the site's own fields.")
-
-    def _tag(self, key: str, possible: bool) -> Json:
-        """It scores 256 − τ + 1/n, since a score cannot be negative."""
-        field = f"{OBJECT}.{'ranks' if possible else 'confident'}.{feature(key)}"
-        ranked = {"rank_feature": {"field": field, "linear": {}}}
-        hidden = {"bool": {"filter": _term("private", key), "must_not": self._own}}
-        return {
-            "function_score": {
-                "query": {"bool": {"must": ranked, "must_not": hidden}},
-                "field_value_factor": {
-                    "field": f"{OBJECT}.n",
-                    "modifier": "reciprocal",
-                    "missing": 1,
-                },
-                "boost_mode": "sum",
-            }
-        }
 
     def _listed(self, confidences: Mapping[int, float]) -> list[Json]:
         """A clause for each step of confidence. All score below a tag that leads its list."""
