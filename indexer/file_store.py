@@ -17,6 +17,7 @@ from indexer import storage
 from indexer.errors import Refused, Unavailable
 
 _CONNECT_SECONDS, _READ_SECONDS = 3, 10
+_SLOWEST_BYTES_A_SECOND = 2**19
 _PROBE = Path("probe")
 
 
@@ -67,9 +68,11 @@ class FileStore:
         """A path at which to write a file and examine it. After an error, nothing is kept."""
         if self._url:
             with storage.scratch_folder() as folder:
-                yield folder / key.name
+                yield (path := folder / key.name)
+                # The client would wait for ever for a frozen server's leave to send.
+                seconds = _READ_SECONDS + path.stat().st_size / _SLOWEST_BYTES_A_SECOND
                 with self._reaching(reading=False):
-                    self._system.put_file(str(folder / key.name), self.address(key))
+                    self._system.put_file(str(path), self.address(key), timeout=seconds)
             return
         try:
             yield self.folder / key
@@ -167,4 +170,5 @@ class FileStore:
             if not self._url or missing or isinstance(error, Unavailable):
                 raise
             # The library passes on the errors of botocore and aiohttp as they come.
-            raise Unavailable(f"The storage at {self._url} is unavailable: {error}") from error
+            cause = str(error) or "it takes too long to answer"
+            raise Unavailable(f"The storage at {self._url} is unavailable: {cause}") from error

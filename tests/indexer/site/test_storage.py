@@ -1,15 +1,19 @@
 """A library whose files lie in S3."""
 
 import io
+import socket
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from indexer import file_store
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
 from indexer.access.uploading import Uploader
 from indexer.errors import Unavailable
+from indexer.file_store import FileStore
 from indexer.library import Library
 from indexer.operations.backups import back_up, restore
 from indexer.pipeline.waiting import finish_work
@@ -79,3 +83,13 @@ def test_storage_that_fails_loses_and_fails_nothing(open_site, bucket, monkeypat
     assert (site.get(1)["state"], site.get(3)) == ("tagged", None)
     assert Monitor(site.library, None).status().failed == 0
     assert kinds(bucket) == ["models", "thumbnails", "uploads"]
+
+
+def test_a_server_that_never_answers_is_given_up(bucket, monkeypatch, tmp_path):
+    monkeypatch.setattr(file_store, "_READ_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        store = FileStore(tmp_path, bucket.url)
+        for attempt in (store.ping, lambda: store.read(Path("a")), lambda: store.exists(Path("a"))):
+            with pytest.raises(Unavailable, match="storage"):
+                attempt()
