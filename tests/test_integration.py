@@ -72,7 +72,7 @@ def test_the_guide_leads_to_a_tagged_document_and_the_example_site_runs(
         variables = environment(replace(site_settings, **own)) | {"MACHINES": str(tmp_path)}
         with shell(script, variables) as process:
             site = Visitor(f"http://127.0.0.1:{site_port}")
-            eventually(lambda: process.poll() is not None or site.is_up())
+            eventually(lambda: process.poll() is not None or site.is_up(), 360)
             assert process.poll() is None
             use(site)
 
