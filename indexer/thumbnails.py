@@ -1,11 +1,8 @@
-"""Reduced copies of photos, for pages. They are named by content, and can be made again."""
+"""Reduced copies of photos, for pages. They are named by content."""
 
 import io
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
-
-from indexer.storage import replacing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,10 +24,3 @@ def reduce(image: "Image", size: Size) -> bytes:
     jpeg = io.BytesIO()
     image.resize((width, height)).save(jpeg, "JPEG", quality=85, comment=b"")
     return jpeg.getvalue()
-
-
-def reduced_jpeg(image: "Image", path: Path, size: Size) -> bytes:
-    jpeg = reduce(image, size)
-    with suppress(OSError), replacing(path) as file:
-        file.write(jpeg)
-    return jpeg

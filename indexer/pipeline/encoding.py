@@ -97,7 +97,9 @@ def run(
         scheduling.owe_ranking(connection, read, claim.urgency)
         owe_training_if_due(connection, claim.urgency)
         # A photo that was erased meanwhile has got its thumbnail back.
-        discards.note(connection, (), [digests[id] for id in digests.keys() - done])
+        discards.note(
+            connection, (), [_digest(rows[id], fetched.get(id)) for id in inputs.keys() - done]
+        )
 
 
 def _prepare(

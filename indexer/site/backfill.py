@@ -9,14 +9,15 @@ from more_itertools import chunked
 from indexer.catalog import changes, facts, failures, owners, photos
 from indexer.catalog.failures import Failed, printable
 from indexer.catalog.jobs import Urgency
-from indexer.errors import Refused
-from indexer.intake.adding import Tally
+from indexer.errors import Refused, Unavailable
+from indexer.intake.adding import Intake, Tally
 from indexer.library import Library
 from indexer.names import tag_names
 from indexer.photo_files import REFUSED
 from indexer.reading.records import Announced
 from indexer.site import recording
 from indexer.site.messages import Put, item_id, site_owner
+from indexer.site.receivers import fill_sink
 from indexer.site.recording import Recorder
 from indexer.terminal import one_line
 
@@ -26,7 +27,28 @@ _ROWS_AT_ONCE = 50
 log = logging.getLogger(__name__)
 
 
-class Backfill:
+def backfill(
+    library: Library,
+    intake: Intake,
+    owner: str | None,
+    advance: Callable[[int], object] = lambda _: None,
+    wait: Callable[[set[int]], object] | None = None,
+) -> None:
+    """Queue what the intake found, and add to its tally. `wait` waits for the work on batches."""
+    queued = _Backfill(library, owner, intake.tally)
+    queued.queue(intake.announced, advance)
+    if wait:
+        awaited: set[int] = set()
+        while (batch_ids := queued.batch_ids()) != awaited:
+            wait(awaited := batch_ids)
+        try:
+            fill_sink(library)
+        except Unavailable as error:
+            log.warning("%s Workers will try again.", error)
+    queued.conclude()
+
+
+class _Backfill:
     def __init__(self, library: Library, owner: str | None, tally: Tally) -> None:
         """`owner` is for the rows that name none."""
         self._library, self._tally = library, tally

@@ -31,6 +31,9 @@ class Receiver(Protocol):
     def place(self) -> str:
         """When it differs from the last time, the receiver gets every item again."""
 
+    def ping(self) -> None:
+        """Raises Unavailable for what can be found wrong without sending anything."""
+
     def wants(self, change: Change) -> bool: ...
 
     def send(self, ids: Sequence[str]) -> Sent:

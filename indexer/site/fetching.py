@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 100 * 2**20
 MAX_SECONDS = 30.0
+# A source that hangs holds up the photos that are encoded with it.
+_SILENT_SECONDS = 10.0
 _PROBE_SECONDS = 1.0
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -105,13 +107,14 @@ class Fetcher:
     async def _requesting(self, method: str, address: str) -> AsyncIterator["ClientResponse"]:
         """The last answer, after redirects that each stay under the prefixes."""
         try:
-            from aiohttp import ClientError, ClientSession
+            from aiohttp import ClientError, ClientSession, ClientTimeout
             from yarl import URL
         except ImportError as error:
             raise Unavailable("Sources need the extra `site`: pip install '.[site]'") from error
 
         try:
-            async with ClientSession() as session:
+            patience = ClientTimeout(connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)
+            async with ClientSession(timeout=patience) as session:
                 for _ in range(_MOST_REDIRECTS + 1):
                     # Sent as it was checked, and as it was signed.
                     url = URL(quote(address, _PUNCTUATION), encoded=True)

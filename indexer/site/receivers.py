@@ -1,7 +1,10 @@
 """Who is told of changes, according to the settings."""
 
+from collections.abc import Iterator
+
 from indexer.catalog import deliveries, items
 from indexer.catalog.deliveries import Backlog
+from indexer.errors import Refused, Unavailable
 from indexer.library import Library
 from indexer.settings import Settings
 from indexer.site.delivering import Receiver, deliver
@@ -20,6 +23,17 @@ def backlogs(library: Library) -> dict[str, Backlog]:
             count, cause = items.paused(connection)
             found["sources"] = Backlog(count, None, cause and f"For one item, {cause}.")
     return found
+
+
+def check(library: Library) -> Iterator[tuple[str, str | None]]:
+    """Each of the site's servers, with what is wrong with it, if anything."""
+    for name, backlog in backlogs(library).items():
+        try:
+            if name in names(library.settings):
+                open_receiver(library, name).ping()
+            yield name, backlog.error
+        except (Refused, Unavailable) as error:
+            yield name, str(error)
 
 
 def open_receiver(library: Library, name: str) -> Receiver:

@@ -41,6 +41,9 @@ class Webhook:
         """A receiver that moves goes on where it was."""
         return ""
 
+    def ping(self) -> None:
+        pass
+
     def wants(self, change: Change) -> bool:
         return True
 

@@ -1,6 +1,7 @@
 """The command `tagrank add`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,17 +70,10 @@ def add(
 def _backfill(
     library: "Library", intake: "Intake", owner: str | None, reference: bool, no_wait: bool
 ) -> None:
-    from indexer.site.backfill import Backfill
-    from indexer.site.receivers import fill_sink
+    from indexer.site.backfill import backfill
 
     if reference:
         raise click.UsageError("--reference takes only files on this machine, not addresses.")
-    backfill = Backfill(library, owner, intake.tally)
+    wait = None if no_wait else partial(finish_with_progress, library)
     with progress_bar("Queueing", len(intake.announced)) as bar:
-        backfill.queue(intake.announced, bar.update)
-    if not no_wait:
-        awaited: set[int] = set()
-        while (batch_ids := backfill.batch_ids()) != awaited:
-            finish_with_progress(library, awaited := batch_ids)
-        fill_sink(library)
-    backfill.conclude()
+        backfill(library, intake, owner, bar.update, wait)

@@ -119,7 +119,7 @@ def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]
     from indexer.access.monitoring import Monitor
     from indexer.operations.health import compare_index, missing_files
     from indexer.operations.services import check_services
-    from indexer.site.receivers import backlogs
+    from indexer.site import receivers
 
     services = check_services(library)
     if not (services["folder"] or services["catalog"] or services.get("storage")):
@@ -138,8 +138,7 @@ def _examine(library: "Library", quick: bool) -> Iterator[tuple[str, str | None]
         yield "files", f"{len(missing):,} missing, such as {missing[0]}" if missing else None
     except Unavailable as error:
         yield "files", str(error)
-    for name, backlog in backlogs(library).items():
-        yield name, _describe(backlog) if backlog.error else None
+    yield from receivers.check(library)
     now = Monitor(library, None).status(limit=0)
     yield "queue", now.obstacle
     yield "failures", f"{now.failed:,}, which `tagrank status` lists" if now.failed else None

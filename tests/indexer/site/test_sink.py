@@ -4,7 +4,7 @@ from indexer.access.searching import Searcher
 from indexer.errors import Unavailable
 from indexer.site import documents
 from indexer.site.delivering import deliver
-from indexer.site.receivers import backlogs, fill_sink
+from indexer.site.receivers import backlogs, check, fill_sink
 from indexer.site.sink import Sink
 from tests.waiting import eventually
 
@@ -65,6 +65,7 @@ def test_a_late_write_never_wins(site, index, monkeypatch, overtaken_by):
 
 
 def test_a_missing_index_is_not_made_and_a_new_one_is_filled_again(site, index):
+    assert "does not exist" in dict(check(site.library))["sink"]
     site.put(1, tags=["Rex"])
     site.work()
     with pytest.raises(Unavailable, match="does not exist"):
