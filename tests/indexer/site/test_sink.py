@@ -109,7 +109,7 @@ def test_a_clause_scores_as_our_own_index_does_and_keeps_private_words(site, ind
     for q in ('rex "St. Jakob"', "street -rex", "harbour OR field", "rex street"):
         ours = {hit.photo.item for hit in Searcher(site.library, "ann").search(q).hits}
         assert search(q, owner="ann")[0].keys() == ours != set()
-    found, exact = search("Rex sleeping in the street", owner="ann")
+    found, exact = search("Rex dawdling in the street", owner="ann")
     assert (found.keys(), exact) == (ours, False)
     assert search("unheard")[0] == {}
     assert len(search("")[0]) == 9
