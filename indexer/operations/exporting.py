@@ -10,7 +10,7 @@ from more_itertools import chunked
 from indexer.access.browsing import Browser
 from indexer.access.records import TaggedPhoto
 from indexer.access.searching import Searcher
-from indexer.catalog import details, owners, photos, trees
+from indexer.catalog import details, items, owners, photos, trees
 from indexer.catalog.details import PhotoDetails
 from indexer.catalog.failures import printable
 from indexer.catalog.trees import Tree
@@ -31,6 +31,8 @@ class Exported:
     details: PhotoDetails
     keywords: Sequence[Keyword]
     dropped: Sequence[str]
+    # The id and the address of an item whose original a site keeps.
+    at_site: tuple[str, str] | None
 
     def row(self, *, suggestions: bool = True, possible: bool = True) -> dict[str, Any]:
         """A line of `tagrank export`, which is also a line of a manifest."""
@@ -43,9 +45,10 @@ class Exported:
                 line["parents"] = list(found)
             if tag.source == "owner" or (suggestions and (possible or tag.confident)):
                 tags.append(line)
+        id, path = self.at_site or (photo.id, str(self.files[0]))
         return {
-            "id": photo.id,
-            "path": str(self.files[0]),
+            "id": id,
+            "path": path,
             "name": photo.name,
             "alternate_of": None,
             "owner": photo.owner,
@@ -108,6 +111,8 @@ class Exporter:
             rows = sorted(photos.load(connection, ids).values())
             said, facts = trees.load(connection, ids), details.load(connection, ids)
             tagged = Browser(self.library, None).tagged(connection, rows)
+            sent = items.load(connection, [row.id for row in rows if row.item]).values()
+        addresses = {each.photo_id: each.source for each in sent if each.source}
         self._find_places({row.id: row.owner for row in rows}, said)
         return [
             Exported(
@@ -119,6 +124,7 @@ class Exporter:
                 facts[row.id],
                 self._keywords(row.owner, said[row.id]),
                 said[row.id].dropped(),
+                (row.item, addresses[row.id]) if row.item and row.id in addresses else None,
             )
             for row, each in zip(rows, tagged, strict=True)
         ]

@@ -18,6 +18,7 @@ from indexer.intake.arrivals import location_of
 from indexer.intake.hearing import note_export
 from indexer.intake.rereading import Rereader
 from indexer.operations.exporting import Exported, Exporter
+from indexer.photo_files import is_there
 from indexer.reading.formats import split_name
 from indexer.reading.imprints import Lists
 from indexer.storage import partial_files, replacing
@@ -100,9 +101,9 @@ class SidecarWriter:
 
     def _beside_original(self, photo: Exported, path: Path) -> Iterator[Done | Failed]:
         id, owner = photo.tagged.photo.id, photo.tagged.photo.owner
-        if not path.is_file():
+        if not is_there(path):
             stored = self._library.files.has(path)
-            yield Failed(path, "it is in S3: use --copy-to" if stored else "the photo is missing")
+            yield Failed(path, "it is in S3: use --copy-to" if stored else _absence(photo))
             return
         for outcome in self._write(photo, path, self._imprints(photo, path), guarded=True):
             if isinstance(outcome, Failed):
@@ -138,7 +139,7 @@ class SidecarWriter:
     def _name_copies(self, photo: Exported, folder: Path, taken: set[str]) -> dict[Path, Path]:
         """A photo's files are numbered together, and share a stem with no other photo's."""
         if not self._library.files.has(photo.files[0]):
-            raise FileNotFoundError("the photo is missing")
+            raise FileNotFoundError(_absence(photo))
         names = {path: path.name for path in photo.files}
         if photo.tagged.photo.uploaded:
             names[photo.files[0]] = _plain(photo.tagged.photo.name) or photo.files[0].name
@@ -191,6 +192,10 @@ class SidecarWriter:
         if not self._dry_run and folder not in self._tidied:
             self._tidied.add(folder)
             remove_abandoned(partial_files(folder))
+
+
+def _absence(photo: Exported) -> str:
+    return f"a site keeps it, at {photo.at_site[1]}" if photo.at_site else "the photo is missing"
 
 
 def _done(photo: Path, outcome: Outcome) -> Done:

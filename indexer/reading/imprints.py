@@ -126,14 +126,19 @@ def words_between(before: Imprint, after: Imprint, known: Set[str]) -> list[Word
 def _entries(before: Imprint, after: Imprint, known: Set[str]) -> Iterator[Word]:
     typed, places = set(), defaultdict[str, list[Keyword]](list)
     names: dict[str, str] = {}
+    plain = before.keys & before.entries_of(SUBJECT).keys()
     for name, entries in after.entries.items():
         earlier = before.entries_of(name)
         for key, paths in entries.items():
-            copied = name not in before.lists and key in known
-            if key not in after.keys or paths == earlier.get(key) or copied:
+            if key not in after.keys or paths == earlier.get(key):
                 continue
+            if key not in earlier:
+                # A program may only have filled its own list from the file's others.
+                had = set(chain(*(each.get(key, ()) for each in before.entries.values())))
+                if (name not in before.lists and key in known) or (key in plain and paths <= had):
+                    continue
+                typed.update({key} - plain)
             names[key] = min(paths)[-1]
-            typed.update({key} - earlier.keys())
             if name in _TREES:
                 places[key] += [Keyword(each[-1], each[:-1]) for each in sorted(paths)]
     for key, name in names.items():

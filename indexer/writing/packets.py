@@ -57,14 +57,15 @@ def with_tags(packet: bytes, tags: Tags, outdated: Set[str] = frozenset()) -> by
     paths = [(*k.parents, k.name) for k in owned if k.parents or normal_form(k.name) not in inner]
     suggested = _without(tags.suggested, parents | typed | staying | unwanted)
     paths += [(MACHINE_ROOT, name) for name in suggested]
-    # A plain name beside a path is a keyword of its own, unless the path is new.
-    placed = _keys(each.name for each in tags.typed if each not in present.keywords)
+    # A name that one list has both at the top and below a parent is two keywords.
+    lists = [present.entries_of(name) for name in HIERARCHIES]
+    twice = {key for each in lists for key in each if len(each[key]) > 1}
 
     def is_stale(levels: Levels) -> bool:
         key = normal_form(levels[-1])
         if is_internal(levels) or levels[0] == MACHINE_ROOT:
             return levels[0] == MACHINE_ROOT
-        return key in gone or key in (typed if levels[1:] else placed)
+        return key in gone or (key in typed and (len(levels) > 1 or key not in twice))
 
     wanted = {separator.join(levels) for levels in paths for separator in "|/"}
     stale = {
@@ -79,7 +80,7 @@ def with_tags(packet: bytes, tags: Tags, outdated: Set[str] = frozenset()) -> by
     # Suggestions stay out of dc:subject, where nothing could mark them. Other tools copy them in.
     names = [each.name for each in owned]
     copies = _keys([MACHINE_ROOT]).union(present.echoes, *present.suggested.values())
-    needless = gone | (copies - parents - _keys(names)) | placed
+    needless = gone | (copies - parents - _keys(names)) | typed
     stale.update(name for name in xmp.values(root, xmp.SUBJECT) if normal_form(name) in needless)
     _edit(root, xmp.SUBJECT, lambda name: name in stale and clean(name) not in names, names)
 

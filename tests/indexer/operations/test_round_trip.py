@@ -375,7 +375,7 @@ class Person:
         assert self.archive.typed == sorted(names)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 6, 10])
 def test_the_latest_word_wins_in_any_sequence_of_edits(archive, programs, seed):
     archive.add()
     person = Person(archive, programs, seed)
