@@ -128,12 +128,14 @@ def test_a_review_offers_to_rename_only_what_was_typed(page, library, dogs):
     expect(page.get_by_role("link", name="Rename")).to_be_visible()
 
 
-def test_a_tag_is_renamed_and_that_is_undone(page, cats):
+def test_a_tag_is_renamed_and_that_is_undone(page, library, cats):
+    Editor(library, None).tag(cats[:1], remove=["cat"])
     page.goto("/tags")
     frequent = page.locator("#frequent li > a:first-child")
     follow(page.locator("#frequent").get_by_label("Rename cat"))
     page.get_by_label("New name").fill("Katze")
     page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Renamed it on 2 photos.")
     expect(frequent).to_have_text(["Katze"])
     page.get_by_role("button", name="Undo").click()
     expect(frequent).to_have_text(["cat"])
