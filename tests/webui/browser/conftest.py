@@ -35,7 +35,7 @@ def settings(settings, request):
 
 @pytest.fixture
 def workers():
-    """Without them, a test decides when the work is done."""
+    """Without them, a test is quicker, and decides when the work is done."""
     return True
 
 

@@ -1,8 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.webui.browser.looking import NO_ANSWER, causing, offline, typed_tags
+from tests.webui.browser.looking import NO_ANSWER, causing, offline, typed_tags, without_workers
 from tests.webui.samples import add
+
+pytestmark = without_workers
 
 
 @pytest.fixture

@@ -42,6 +42,7 @@ def test_a_tag_is_added_rejected_and_restored_by_keyboard(page, cats):
     expect(typed).to_have_text(["cat"])
 
 
+@without_workers
 def test_a_selection_is_tagged(page, cats):
     page.goto("/search?q=cat")
     tiles, toast = page.locator(".tile"), page.locator("#toast")
@@ -55,6 +56,7 @@ def test_a_selection_is_tagged(page, cats):
     assert [typed_tags(page, id) for id in cats] == [{"cat", "Minka"}] * 3
 
 
+@without_workers
 def test_all_takes_the_results_that_have_not_been_loaded(page, library, cats, monkeypatch):
     monkeypatch.setattr(search_page, "PHOTOS_A_PAGE", 2)
     other = add(library, "rocket", tags=["rocket"]).id
@@ -70,6 +72,7 @@ def test_all_takes_the_results_that_have_not_been_loaded(page, library, cats, mo
     assert ["Minka" in typed_tags(page, id) for id in (*cats, other)] == [True] * 3 + [False]
 
 
+@without_workers
 def test_commas_part_tags_in_the_viewer_as_they_do_on_upload(page, client):
     text = 'Oma, "Rome, GA",, "the ""Rex""", 6" nail'
     answer = send(client, {"a.jpg": jpeg()}, tags=text).json
@@ -118,6 +121,7 @@ def test_a_tag_says_what_followed_it_and_can_be_kept_to_the_chosen(page, library
     assert found(library, "rex") == ["dog0.jpg"]
 
 
+@without_workers
 def test_a_review_offers_to_rename_only_what_was_typed(page, library, dogs):
     Editor(library, None).tag(dogs[:1], remove=["Rex"])
     page.goto("/review?tag=rex")
@@ -128,6 +132,7 @@ def test_a_review_offers_to_rename_only_what_was_typed(page, library, dogs):
     expect(page.get_by_role("link", name="Rename")).to_be_visible()
 
 
+@without_workers
 def test_a_tag_is_renamed_and_that_is_undone(page, library, cats):
     Editor(library, None).tag(cats[:1], remove=["cat"])
     page.goto("/tags")

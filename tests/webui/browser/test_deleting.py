@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from indexer.access.editing import Editor
 from tests import scenes
-from tests.webui.browser.looking import assert_accessible, follow, in_both_set_ups
+from tests.webui.browser.looking import assert_accessible, follow, in_both_set_ups, without_workers
 from tests.webui.samples import add
 from webui.pages import managing
 
@@ -34,6 +34,7 @@ def test_photos_are_deleted_restored_and_erased(page, library):
     expect(tiles).to_have_count(2)
 
 
+@without_workers
 def test_emptying_says_that_a_folders_photo_stays_and_marks_it(page, library, tmp_path):
     scenes.add(library, scenes.save(tmp_path / "pictures" / "dog.jpg"))
     Editor(library, None).trash([1, add(library).id])
@@ -48,6 +49,7 @@ def test_emptying_says_that_a_folders_photo_stays_and_marks_it(page, library, tm
     assert_accessible(page)
 
 
+@without_workers
 def test_all_restores_the_whole_trash_in_parts_and_undo_takes_all_back(page, library, monkeypatch):
     monkeypatch.setattr(managing, "PHOTOS_A_PAGE", 1)
     monkeypatch.setattr("indexer.access.editing.MAX_PHOTOS", 2)
@@ -72,6 +74,7 @@ def test_all_restores_the_whole_trash_in_parts_and_undo_takes_all_back(page, lib
     assert page.request.get("/api/v1/trash/ids").json() == {"ids": ids[::-1]}
 
 
+@without_workers
 def test_the_viewer_has_a_tag_box_only_outside_the_trash(page, library):
     photo = add(library)
     Editor(library, None).trash([photo.id])

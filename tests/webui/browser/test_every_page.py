@@ -43,6 +43,7 @@ def photos(library):
 
 @causing(400, 404)
 @pytest.mark.parametrize("device", [DESKTOP, DARK_PHONE], ids=["desktop", "dark phone"])
+@without_workers
 def test_every_page_is_accessible_and_fits_the_screen(page, photos):
     for path in PAGES:
         page.goto(path)
@@ -51,6 +52,7 @@ def test_every_page_is_accessible_and_fits_the_screen(page, photos):
 
 @causing(400, 404)
 @on_a_phone
+@without_workers
 def test_large_text_breaks_no_word_and_widens_no_page(page, photos):
     devtools = page.context.new_cdp_session(page)
     devtools.send("Page.setFontSizes", {"fontSizes": {"standard": 24}})

@@ -13,7 +13,15 @@ from indexer.access.editing import Editor
 from tests import scenes
 from tests.indexer.reading.files import dated_packet, exif, jpeg, packet, picture, put
 from tests.needs import require
-from tests.webui.browser.looking import assert_accessible, follow, on_a_phone, sign_in
+from tests.webui.browser.looking import (
+    assert_accessible,
+    follow,
+    on_a_phone,
+    sign_in,
+    without_workers,
+)
+
+pytestmark = without_workers
 
 SAID = {
     "xmlns:ps": "http://ns.adobe.com/photoshop/1.0/",

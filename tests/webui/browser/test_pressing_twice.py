@@ -3,8 +3,10 @@
 from playwright.sync_api import expect
 
 from indexer.accounts import Accounts
-from tests.webui.browser.looking import double_click, sign_in, typed_tags
+from tests.webui.browser.looking import double_click, sign_in, typed_tags, without_workers
 from tests.webui.samples import PASSWORD, add
+
+pytestmark = without_workers
 
 
 def test_in_the_grid_and_the_viewer(page, library, users):

@@ -1,7 +1,13 @@
 from playwright.sync_api import expect
 
 from indexer.access.editing import Editor
-from tests.webui.browser.looking import assert_accessible, causing, in_both_set_ups, sign_in
+from tests.webui.browser.looking import (
+    assert_accessible,
+    causing,
+    in_both_set_ups,
+    sign_in,
+    without_workers,
+)
 from tests.webui.samples import add
 
 
@@ -36,6 +42,7 @@ def test_a_batch_a_photo_and_a_selection_are_shared_and_withheld(page, library, 
 
 
 @causing(404)
+@without_workers
 def test_another_users_photos_cannot_be_selected_and_leave_no_copy_in_the_cache(
     page, library, users
 ):

@@ -1,8 +1,10 @@
 from playwright.sync_api import expect
 
 from indexer.accounts import ATTEMPTS_PER_PAIR
-from tests.webui.browser.looking import assert_accessible, causing, follow, sign_in
+from tests.webui.browser.looking import assert_accessible, causing, follow, sign_in, without_workers
 from tests.webui.samples import PASSWORD, add
+
+pytestmark = without_workers
 
 
 @causing(403)

@@ -12,6 +12,7 @@ from tests.webui.browser.looking import (
     payload,
     search,
     typed_tags,
+    without_workers,
 )
 from tests.webui.samples import add, jpeg
 
@@ -145,6 +146,7 @@ def test_an_upload_says_that_it_took_a_photo_out_of_the_trash(page, library):
 
 
 @on_a_phone
+@without_workers
 def test_the_button_stays_in_sight_under_many_suggestions(page, library):
     add(library, tags=[f"a rather long suggestion {number}" for number in range(12)])
     page.set_viewport_size({"width": 360, "height": 560})

@@ -3,9 +3,11 @@ from playwright.sync_api import expect
 
 from indexer.pipeline.waiting import finish_work
 from tests import scenes
-from tests.webui.browser.looking import NO_ANSWER, causing, offline, on_a_phone
+from tests.webui.browser.looking import NO_ANSWER, causing, offline, on_a_phone, without_workers
 from tests.webui.samples import add
 from webui.pages import search as search_page
+
+pytestmark = without_workers
 
 POSITIONS = "tiles => tiles.map(tile => [tile.offsetLeft, tile.offsetTop, tile.offsetWidth])"
 

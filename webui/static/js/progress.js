@@ -19,7 +19,7 @@ async function look() {
   if (latest !== mine) return;
   if (status) show(status);
   wasCutOff = !status;
-  const busy = !status?.photos || Object.values(status.queue).some(Boolean);
+  const busy = !status?.photos || status.waiting || Object.values(status.queue).some(Boolean);
   const pause = !busy ? PAUSES.idle : quickLooks-- > 0 ? PAUSES.afterChange : PAUSES.busy;
   clearTimeout(timer);
   timer = setTimeout(look, pause);
@@ -28,7 +28,7 @@ async function look() {
 function show(status) {
   const [text, short] = describe(status);
   Object.assign(pill, { hidden: !text, title: text }).dataset.short = short;
-  pill.firstElementChild.textContent = text;
+  pill.lastElementChild.textContent = text;
 
   const now = JSON.stringify(status);
   if (now !== last) followProgress(last === undefined ? EAGER_FOLLOWER : FOLLOWER);
