@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -70,6 +71,10 @@ class Library:
         intake = Intake(self._library, owner)
         found = find(self._library, map(Path, paths), list(always_iterable(exclude)))
         intake.register(intake.select_changed(found))
+        if intake.announced:
+            from indexer.site.backfill import backfill
+
+            backfill(self._library, intake, owner, wait=partial(finish_work, self._library))
         finish_work(self._library, intake.batch_ids)
         tally = intake.conclude()
         return Added(**{**vars(tally), "failed": [(f.path, f.cause) for f in tally.failed]})

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 
 _ACTIVITIES = {
     "train": "learning",
+    "learn": "learning",
     "rank": "ranking",
     "teach": "teaching",
     "index": "indexing",
     "reindex": "indexing",
     "edit": "editing",
+    "read": "reading",
 }
 
 
@@ -47,8 +49,10 @@ def progress_bar(activity: str, total: int | None = None) -> Iterator[Any]:
         yield bar
 
 
-def finish_with_progress(library: "Library", batch_ids: Set[int] | None = None) -> None:
-    from indexer.catalog.jobs import Stage
+def finish_with_progress(
+    library: "Library", batch_ids: Set[int] | None = None, *, upkeep: bool = True
+) -> None:
+    from indexer.catalog.jobs import Stage, Urgency
     from indexer.pipeline.waiting import finish_work
 
     with progress_bar("Tagging") as bar:
@@ -57,10 +61,10 @@ def finish_with_progress(library: "Library", batch_ids: Set[int] | None = None) 
             left = owed[Stage.ENCODE]
             bar.total = max(bar.total or 0, bar.n + left)
             if not left:
-                stage = next(stage for stage in _ACTIVITIES if stage in +owed)
-                bar.set_postfix_str(_ACTIVITIES[stage], refresh=False)
+                activities = (_ACTIVITIES[stage] for stage in _ACTIVITIES if stage in +owed)
+                bar.set_postfix_str(next(activities, "finishing"), refresh=False)
             bar.update(bar.total - left - bar.n)
 
-        finish_work(library, batch_ids, report)
+        finish_work(library, batch_ids, report, Urgency.UPKEEP if upkeep else Urgency.IMPORT)
         bar.set_postfix_str("", refresh=False)
         bar.update((bar.total or 0) - bar.n)

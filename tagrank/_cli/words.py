@@ -106,7 +106,7 @@ def _change(owner: str | None, change: Callable[["Wording"], "OwnWords"]) -> "Ow
         with library.catalog.reading() as connection:
             has_photos = owners.has_photos(connection, wording.owner)
         if has_photos:
-            finish_with_progress(library)
+            finish_with_progress(library, upkeep=False)
         elif owner:
             click.echo(f"{one_line(wording.owner)} has no photos yet.", err=True)
     return own
