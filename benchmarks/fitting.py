@@ -39,7 +39,7 @@ from tagger.words.text_match import Pictures, TextMatch
 # What a missed photo costs, in wrong ones.
 MISS = 2.1
 # Where labels are five keywords at most, many a "wrong" photo is right.
-MISS_OF_KEYWORD = 5 * MISS
+MISS_OF_KEYWORD = 6 * MISS
 AXES = 32
 SMOOTHING, PROXIMITY, SHARPNESS = (1.0, 3.0), (0.1, 0.5), (4.0, 6.0, 8.0)
 

@@ -45,6 +45,10 @@ class World:
         self._library, self._owners, self._encoder = library, owners, library.models.encoder()
         assert self._encoder.text, "the synthetic features are made from word vectors"
         self._words = sorted(built_in_words(), key=lambda name: -built_in_words()[name].commonness)
+        if rare_tags:
+            # A name on photos of people is taken for a person's, and is never suggested.
+            people = {name for name, word in built_in_words().items() if "person" in word.implies}
+            self._words = [name for name in self._words if name not in {"person", *people}]
         texts = self._encoder.text.encode(self._words)
         self._looks = unit(texts - texts.mean(axis=0))
         self._odds = zipfian(1, len(self._words)).pmf(np.arange(len(self._words)) + 1)

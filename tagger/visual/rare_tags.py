@@ -75,7 +75,7 @@ class RarelySeen(NamedTuple):
 
     def on(self, rows: Sequence[int]) -> "RarelySeen":
         """For one owner's photos, on which no other owner's private word was asked."""
-        asked = self.confidence[rows].max(axis=0) > 0
+        asked = (self.confidence[rows] + self.afsvm[rows]).max(axis=0) > 0
         return RarelySeen(
             [*compress(self.keys, asked)],
             self.confidence[rows][:, asked],
@@ -144,7 +144,7 @@ class Trainer:
         platt = Platt().fit(decisions, inverted.typed.toarray() > 0)
         kinds = interpreter.interpret(inverted, {key: name})
         matches = np.zeros_like(decisions)
-        if kinds.descriptive.item():
+        if kinds.descriptive.item() and key not in interpreter.built_in:
             matches = interpreter.log_odds(Pictures.of(photos), [key], kinds)
         terms, fitted = _evidence(matches, decisions), interpreter.parameters.fusion
         [weights] = fusion.calibrate(photos, inverted, kinds, terms, fitted, stands_for=stands_for)
@@ -203,11 +203,15 @@ def recognize_rare(
 
     examples = _examples(tags, rare.photos)
     kinds = interpreter.interpret(examples, {word.key: tag.name for word, tag in tags.items()})
-    terms = _evidence(interpreter.log_odds(pictures, examples.keys, kinds), decisions)
+    # A few examples add nothing to the text match of a built-in word.
+    new = ~np.isin(examples.keys, interpreter.built_in)
+    matches, read = np.zeros_like(decisions), new & kinds.descriptive
+    matches[:, read] = interpreter.log_odds(pictures, [*compress(examples.keys, read)], kinds)
     weights = np.array([tag.weights for tag in tags.values()], np.float32)
     looks = similarity.distinctive(pictures.features)
     resemblance = looks @ fusion.prototypes(examples, similarity).T - _STRICTER
-    confidence = fusion.fuse(terms, weights, resemblance, kinds, np.arange(len(words)))
+    terms, all_tags = _evidence(matches, decisions), np.arange(len(words))
+    confidence = fusion.fuse(terms, weights, resemblance, kinds, all_tags) * new
     a, b = np.array([tag.platt for tag in tags.values()], np.float32).T
     probabilities = expit(-(a * decisions + b)) * ~kinds.withheld
     return RarelySeen(examples.keys, confidence * asked, probabilities * asked)
