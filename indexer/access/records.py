@@ -148,7 +148,7 @@ class Count:
 
 @dataclass(frozen=True)
 class Completion:
-    """A tag, the query that it completes, and how many photos that finds."""
+    """A tag or a year, the query with it added, and how many photos that finds."""
 
     name: str
     count: int

@@ -26,11 +26,15 @@ from indexer.errors import Refused, Unavailable
 from indexer.query import Resolved, quote, resolve
 from indexer.query.tree import And, Not, Owner, Query, wants_missing
 from indexer.search.interface import Page, SearchRequest
+from tagger.words.normal_forms import normal_form
+from tagger.words.restraint import FILLER
 from tagger.words.vocabulary import twins
 
 # Of one query, for an edit of them all.
 MAX_IDS = 100_000
 _PAGE_OF_ALL = 2000
+_CHIPS = 20
+_NEARLY_ALL = 0.9
 # A possible match is offered unasked from this confidence on.
 _PLAUSIBLE = 0.25
 
@@ -149,6 +153,21 @@ class Search:
         related = self.counted([key for key, _ in tags], limit)
         return Facets(related, [Count(str(year), count) for year, count in years])
 
+    def chips(self, total: int) -> tuple[list[Completion], list[Completion]]:
+        """The tags and the years that narrow the `total` of results, each with its query."""
+
+        def narrowing(counts: list[Count], field: str) -> list[Completion]:
+            start = f"{self.resolved.term} AND {field}" if self.resolved.term else field
+            fewer = (each for each in counts if each.count < total)
+            return [Completion(each.name, each.count, start + quote(each.name)) for each in fewer]
+
+        def tells_little(chip: Completion) -> bool:
+            return chip.count > _NEARLY_ALL * total or normal_form(chip.name) in FILLER
+
+        facets = self.facets(2 * _CHIPS) if total > 1 else Facets([], [])
+        tags = sorted(narrowing(facets.tags, ""), key=tells_little)
+        return tags[:_CHIPS], narrowing(facets.years, "taken:")
+
     def counted(self, keys: list[str], limit: int) -> list[Count]:
         """These tags, each with the number of photos that a search for it finds in the results."""
         # Of "outside" and "outdoors", only the commoner is worth offering.
@@ -158,10 +177,6 @@ class Search:
         queries = [resolve(quote(name), self.lookups).query for name in names]
         counts = self.lookups.ask(lambda engine: engine.counts(self.request, queries))
         return sorted(map(Count, names, counts), key=lambda tag: -tag.count)
-
-    def narrowed(self, term: str) -> str:
-        """The query for those of the results that match `term` too."""
-        return f"{self.resolved.term} AND {term}" if self.resolved.term else term
 
     def subjects(self) -> list[str]:
         """The tags that it asks for, which can be confirmed, rejected and reviewed."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from indexer.query.meanings import Lookups, Meanings
-from indexer.query.runs import LONGEST_TAG
+from indexer.query.runs import LONGEST_TAG, are_little
 from indexer.query.syntax import (
     MAX_TERMS,
     OPERATORS,
@@ -79,13 +79,22 @@ def _tags_that_read_as_syntax(text: str, meanings: Meanings) -> Iterator[tuple[i
                 break
 
 
+def _only_connects(part: Parsed, meanings: Meanings) -> bool:
+    """As "at the" does in `"Anna Lee" at the "old mill"`."""
+    if not isinstance(part, Words) or part.quoted or not are_little(part.words):
+        return False
+    return not meanings.tag_keys(" ".join(part.words))
+
+
 def _resolve(parsed: Parsed, meanings: Meanings, possible: bool) -> Query:
     match parsed:
         case Group("NOT", (part,)):
             return Not(_resolve(part, meanings, possible=False))
-        case Group(operator, parts):
-            resolved = (_resolve(part, meanings, possible) for part in parts)
-            return join(And if operator == "AND" else Or, resolved)
+        case Group("OR", parts):
+            return join(Or, (_resolve(part, meanings, possible) for part in parts))
+        case Group(_, parts):
+            needed = [part for part in parts if not _only_connects(part, meanings)] or parts
+            return join(And, (_resolve(part, meanings, possible) for part in needed))
         case Words():
             return meanings.of(parsed, possible)
         case TagName(name):

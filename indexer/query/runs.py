@@ -75,6 +75,10 @@ def cut(
     return best[len(words)]
 
 
+def are_little(words: Sequence[str]) -> bool:
+    return all(_ROLES.get(word.lower()) in ("filler", "and", "link") for word in words)
+
+
 def date_of(text: str) -> str | None:
     """The term for "2019", "2019-07", "2019-07-14" or "July 2019"."""
     if found := _DATE.fullmatch(text):

@@ -1,14 +1,13 @@
 """The results of a search."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from flask import Blueprint, render_template
 
-from indexer.access.records import Count, Results, Sort
+from indexer.access.records import Results, Sort
 from indexer.access.searching import Search
 from indexer.errors import NotFound
-from indexer.query import QueryError, quote, tree
+from indexer.query import QueryError, tree
 from webui.context import browser, searcher
 from webui.parsing import SortedQuery, Text, arguments
 
@@ -18,19 +17,10 @@ PHOTOS_A_PAGE = 100
 # Below fewer results than this, as many of the closest possible matches are shown.
 FEW = 12
 _TAGS_TO_REVIEW = 3
-_CHIPS = 20
-_NEARLY_ALL = 0.9
 
 
 class _Place(SortedQuery):
     month = Text("The heading under which the page before ended.", load_default="")
-
-
-@dataclass(frozen=True)
-class _Chip:
-    name: str
-    count: int
-    query: str
 
 
 @blueprint.get("/search")
@@ -59,28 +49,16 @@ def _heading(search: Search, found: Results) -> dict[str, Any]:
     few = found.graded and found.total < FEW and not search.request.possible
     closest = search.closest(FEW) if few else []
     subjects = search.subjects() if found.hits or closest else []
+    related, years = search.chips(found.total)
     return {
         "closest": closest,
         "subjects": subjects[:_TAGS_TO_REVIEW],
         # The tag that one key confirms or rejects.
         "subject": subjects[0] if len(subjects) == 1 and not found.free_text else None,
-        **(_chips(search, found.total) if found.total > 1 else {}),
+        "related": related,
+        "years": years,
         **_named(search.resolved.query),
     }
-
-
-def _chips(search: Search, total: int) -> dict[str, list[_Chip]]:
-    def narrowing(counts: list[Count], field: str) -> list[_Chip]:
-        return [
-            _Chip(each.name, each.count, search.narrowed(field + quote(each.name)))
-            for each in counts
-            if each.count < total
-        ]
-
-    facets = search.facets(2 * _CHIPS)
-    # A tag of nearly all the results tells least about any of them.
-    related = sorted(narrowing(facets.tags, ""), key=lambda chip: chip.count > _NEARLY_ALL * total)
-    return {"related": related[:_CHIPS], "years": narrowing(facets.years, "taken:")}
 
 
 def _named(query: tree.Query) -> dict[str, Any]:

@@ -73,6 +73,7 @@ def any_of(*parts):
             for negation in ["NOT", "AND NOT", "not", "but not", "without a", "with no"]
         ),
         *((text, Not(dog)) for text in ["NOT dog", "not dog", 'not "dog"', "NOT(dog)"]),
+        ('the "cat" with a "hot dog"', all_of(cat, Tag("hot dog"))),
         ("cat NOT hot dog", all_of(cat, Not(Tag("hot dog")))),
         ("dog or cat not sky", all_of(any_of(dog, cat), Not(sky))),
         ("(dog or cat) sky", all_of(any_of(dog, cat), sky)),
