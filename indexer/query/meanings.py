@@ -9,7 +9,7 @@ from more_itertools import split_at
 
 from indexer.query import runs
 from indexer.query.runs import Piece
-from indexer.query.syntax import MAX_MODEL_PHOTOS, MAX_MODEL_TERMS, QueryError, Words
+from indexer.query.syntax import MAX_MODEL_PHOTOS, MAX_MODEL_TERMS, MAX_SIZE, QueryError, Words
 from indexer.query.terms import place_term, words_of, written
 from indexer.query.tree import (
     NOTHING,
@@ -22,6 +22,7 @@ from indexer.query.tree import (
     Written,
     any_twin,
     join,
+    size,
 )
 from tagger.words.normal_forms import in_dictionary, normal_form
 from tagger.words.vocabulary import built_in_keys
@@ -130,13 +131,13 @@ class Meanings:
 
         literal = join(And, map(self._term, content))
         in_caption = join(And, [literal, *(self._written(each.text, "caption") for each in loose)])
-        found, captioned = (0, 0) if negated else self._lookups.counts([literal, in_caption])
+        found, captioned = (0, 0) if negated else self._counts([literal, in_caption])
         # A title or a folder names its photos. A caption may use an everyday word by chance.
         if found > captioned and not possible:
             self.spared_model = True
             return literal
 
-        uses = self._lookups.counts(list(map(self._term, loose)))
+        uses = self._counts(list(map(self._term, loose)))
         unknown = [piece for piece, count in zip(loose, uses, strict=True) if not count]
         self.unknown += [piece.bare for piece in unknown]
         short = len(content) <= _SHORT_PHRASE
@@ -158,7 +159,7 @@ class Meanings:
         if len(plain) > 1 and not listed and self._fallbacks < MAX_MODEL_TERMS:
             self._fallbacks += 1
             tags = join(And, map(self._term, plain.values()))
-            few = self._lookups.counts([tags])[0] < _ENOUGH_BY_TAGS
+            few = self._counts([tags])[0] < _ENOUGH_BY_TAGS
             if few and (missed := self._lookups.shown_together(list(plain))):
                 phrase = " ".join(piece.bare for piece in plain.values())
                 others = (self._term(piece) for piece in pieces if not _is_built_in(piece))
@@ -192,8 +193,12 @@ class Meanings:
     def _written(self, text: str, field: str | None = None) -> Query:
         return (self._facts and written(text, field)) or NOTHING
 
+    def _counts(self, queries: Sequence[Query]) -> Sequence[int]:
+        """No title is as long as a text that is too long for the engines."""
+        return self._lookups.counts([q if size(q) <= MAX_SIZE else NOTHING for q in queries])
+
     def _finds(self, query: Query) -> bool:
-        return query != NOTHING and self._lookups.counts([query])[0] > 0
+        return query != NOTHING and self._counts([query])[0] > 0
 
     def _before_look(self, first: Query, phrase: str, position: int, possible: bool) -> Query:
         more = self._ask_model(phrase, position, possible)

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from indexer.query.meanings import Lookups, Meanings
 from indexer.query.runs import LONGEST_TAG, are_little
 from indexer.query.syntax import (
+    MAX_SIZE,
     MAX_TERMS,
     OPERATORS,
     QUOTED,
     Group,
     Parsed,
+    QueryError,
     Similar,
     TagName,
     Words,
@@ -19,7 +21,7 @@ from indexer.query.syntax import (
     is_plain,
     quote,
 )
-from indexer.query.tree import EVERYTHING, And, Not, Or, Query, is_graded, join, wanted_tags
+from indexer.query.tree import EVERYTHING, And, Not, Or, Query, is_graded, join, size, wanted_tags
 
 _CHUNK = re.compile(rf"(?:{QUOTED}|\S)+")
 
@@ -56,6 +58,8 @@ def resolve(text: str, lookups: Lookups, *, possible: bool = False, facts: bool 
         parsed = parse(text, _tags_that_read_as_syntax(text, meanings))
         term = f"({term})" if isinstance(parsed, Group) and parsed.operator == "OR" else term
     query = _resolve(parsed, meanings, possible)
+    if size(query) > MAX_SIZE:
+        raise QueryError(f"A query can ask for {MAX_SIZE} words and tags at most.", 0)
     graded = is_graded(query) or meanings.spared_model
     tags = tuple(dict.fromkeys(key for key in wanted_tags(query) if key in meanings.named))
     return Resolved(query, term, tuple(meanings.free_text), tuple(meanings.unknown), tags, graded)

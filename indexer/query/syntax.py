@@ -9,6 +9,8 @@ from indexer.query.tree import Filter, Written
 MAX_LENGTH = 1000
 MAX_TERMS = 64
 MAX_DEPTH = 12
+# With twins, longer tags and each word of a text. A server takes three clauses for each, of 1,024.
+MAX_SIZE = 300
 # Each phrase and each `similar:` runs a model.
 MAX_MODEL_TERMS = 4
 MAX_MODEL_PHOTOS = 10_000

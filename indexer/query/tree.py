@@ -137,3 +137,15 @@ def wants_missing(query: Query) -> bool:
 def is_graded(query: Query) -> bool:
     """Whether photos can match it more or less confidently."""
     return any(isinstance(part, Tag | Photos) for part in wanted(query))
+
+
+def size(query: Query) -> int:
+    """How many tags, terms and filters an engine has to look up for it."""
+    match query:
+        case Written(terms):
+            return len(terms)
+        case Not(part) | Fallback(part):
+            return size(part) + 1
+        case And(parts) | Or(parts):
+            return sum(map(size, parts)) or 1
+    return 1

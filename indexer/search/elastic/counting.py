@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import MAXYEAR
 
-from indexer.query.tree import And, Or, Query, wanted_tags
+from indexer.query.tree import EVERYTHING, And, Or, Query, wanted_tags
 from indexer.search.elastic.documents import LABEL_SEPARATOR
 from indexer.search.elastic.matching import NOTHING, matching, owned, visible
 from indexer.search.elastic.server import Json
@@ -35,9 +35,9 @@ def counts_body(request: SearchRequest, queries: Sequence[Query]) -> Json:
         {"bool": {"filter": [visible(request.viewer, And((request.query, query))), finding(query)]}}
         for query in queries
     ]
-    # Or the server would go through every photo.
-    any_of_them = finding(Or(tuple(queries)))
-    return _body([finding(request.query), any_of_them], each={"filters": {"filters": each}})
+    # Without either, the server would go through every photo.
+    among = Or(tuple(queries)) if request.query == EVERYTHING else request.query
+    return _body([finding(among)], each={"filters": {"filters": each}})
 
 
 def read_counts(answer: Json) -> list[int]:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from more_itertools import chunked
+from more_itertools import chunked, constrained_batches
 
-from indexer.query.tree import Query, wanted_tags
+from indexer.query import tree
+from indexer.query.syntax import MAX_SIZE
 from indexer.search import ordering
 from indexer.search.elastic import bulk, counting, sorting
 from indexer.search.elastic.indexes import Indexes, filling
@@ -26,8 +27,6 @@ from indexer.search.interface import (
 
 # The servers return 10,000 hits a request at most.
 WINDOW = 5000
-# So many queries are counted at once, since a request may have only 1,024 clauses.
-_COUNTED = 40
 
 
 class ElasticEngine:
@@ -56,14 +55,14 @@ class ElasticEngine:
 
     def facets(self, request: SearchRequest, limit: int = 20) -> Facets:
         answer = self._ask(counting.facets_body(request, limit), request.viewer)
-        asked = set(wanted_tags(request.query))
+        asked = set(tree.wanted_tags(request.query))
         related = [tag for tag in counting.read_tags(answer) if tag.key not in asked]
         return Facets(related[:limit], counting.read_years(answer))
 
-    def counts(self, request: SearchRequest, queries: Sequence[Query]) -> list[int]:
+    def counts(self, request: SearchRequest, queries: Sequence[tree.Query]) -> list[int]:
+        batches = constrained_batches(queries, MAX_SIZE, get_len=tree.size, strict=False)
         answers = (
-            self._ask(counting.counts_body(request, some), request.viewer)
-            for some in chunked(queries, _COUNTED)
+            self._ask(counting.counts_body(request, some), request.viewer) for some in batches
         )
         return [count for answer in answers for count in counting.read_counts(answer)]
 

@@ -10,7 +10,10 @@ from indexer.access.editing import Editor
 from indexer.access.searching import Searcher
 from indexer.library import Library
 from indexer.pipeline.waiting import finish_work
+from indexer.query import QueryError
+from indexer.query.syntax import MAX_SIZE, MAX_TERMS
 from indexer.settings import Settings
+from tagger.words.vocabulary import built_in_keys
 from tests.indexer.access.archives import LISBON, described, guess, see
 from tests.needs import require
 from tests.scenes import add, found, id_of
@@ -173,6 +176,17 @@ def test_looks_follow_written_words_when_possible_matches_are_wanted(archive, mo
         assert [hit.photo.name for hit in hits] == ["IMG_5121.jpg", "pets.jpg"]
 
 
+def test_the_largest_queries_are_answered_or_refused_plainly(archive):
+    searcher, id = Searcher(archive, "ann"), id_of(archive, "pets.jpg")
+    words = " OR ".join(["dog", *filter(str.isalpha, built_in_keys())][:MAX_TERMS])
+    quoted = '"{}"'.format("".join(map(chr, range(0x4E00, 0x4E00 + 900))))
+    assert searcher.explain(words, id).tags and searcher.facets(words).years
+    assert searcher.search(quoted).total == 0
+    with pytest.raises(QueryError, match=f"{MAX_SIZE} words and tags"):
+        searcher.search(f"title:{quoted}")
+    assert len(searcher.read(words).lookups.counts([searcher.resolve(words).query] * 9)) == 9
+
+
 def test_one_word_finds_the_photos_on_which_a_longer_tag_is_guessed(library, tmp_path):
     described(tmp_path / "all/a.jpg", tags=["Marit Oskelund"])
     described(tmp_path / "all/b.jpg")
@@ -180,6 +194,14 @@ def test_one_word_finds_the_photos_on_which_a_longer_tag_is_guessed(library, tmp
     guess(library, id_of(library, "b.jpg"), **{"marit oskelund": 0.8})
     hits = Searcher(library, None).search("marit").hits
     assert [(hit.photo.name, hit.confidence) for hit in hits] == [("a.jpg", 1), ("b.jpg", 0.8)]
+
+
+def test_a_rejected_word_is_not_found_in_a_folders_name(library, tmp_path):
+    add(library, described(tmp_path / "all/Dogs/a.jpg").parents[1])
+    assert found(library, "dog") == ["a.jpg"]
+    Editor(library, None).tag([id_of(library, "a.jpg")], remove=["dog"])
+    assert found(library, "dog") == []
+    assert found(library, "folder:dogs") == ["a.jpg"]
 
 
 def test_only_its_owner_finds_a_deleted_photo_and_only_by_asking(either_library, tmp_path):
