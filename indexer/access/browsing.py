@@ -23,6 +23,7 @@ from indexer.catalog.failures import printable
 from indexer.catalog.photos import StoredPhoto
 from indexer.catalog.visible import SeenBatch
 from indexer.errors import NotFound
+from indexer.photo_files import is_kept_by_site
 from indexer.reading.records import UnreadableFile
 from indexer.thumbnails import SHORTER_SIDE, Size
 from tagger.ranking import RankedTag
@@ -153,6 +154,8 @@ class Browser(Viewing):
             return path
         if unchanged and self.library.files.find_original(row):
             raise NotFound(f"The file of photo {row.id} has changed since it was added.")
+        if is_kept_by_site(row.path):
+            raise NotFound(f"The original of photo {row.id} is kept by its site.")
         if row.standing == "missing":
             raise NotFound(f"The file of photo {row.id} was deleted from its folder.")
         raise NotFound(f"The file of photo {row.id} is missing. Is its drive plugged in?")
@@ -177,5 +180,7 @@ def _details(seen: PhotoDetails) -> Details:
 
 
 def _files(row: StoredPhoto, seen: PhotoDetails) -> list[File]:
+    if is_kept_by_site(row.path):
+        return []
     names = [row.name, *(printable(path.name) for path in seen.alternates)]
     return [File(number, name) for number, name in enumerate(names)]
