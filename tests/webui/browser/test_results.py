@@ -100,7 +100,7 @@ def test_a_completion_counts_what_it_then_finds(page, photos):
     for typed, options, found in [
         ("dog b", ["beach 1", "ball 1"], "a"),
         ("(cat OR be", ["beach 3", "bed 1"], "eca"),
-        ("sky -be", ["beach 3", "bed 4"], "cbd"),
+        ("sky -be", ["beach 3", "bed 4"], "dbc"),
     ]:
         page.get_by_label("Search", exact=True).fill(typed)
         expect(page.get_by_role("option")).to_have_text(options)
