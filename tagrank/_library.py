@@ -22,6 +22,7 @@ class Added:
     skipped: int
     failed: list[tuple[Path, str]]  # each file with its cause
     missing: int = 0  # photos whose files were deleted since the last time
+    paired: int = 0  # RAW files and originals for which another file is shown
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +78,15 @@ class Library:
             backfill(self._library, intake, owner, wait=partial(finish_work, self._library))
         finish_work(self._library, intake.batch_ids)
         tally = intake.conclude()
-        return Added(**{**vars(tally), "failed": [(f.path, f.cause) for f in tally.failed]})
+        return Added(
+            added=tally.added,
+            updated=tally.updated,
+            unchanged=tally.unchanged,
+            skipped=tally.skipped,
+            failed=[(each.path, each.cause) for each in tally.failed],
+            missing=tally.missing,
+            paired=tally.paired,
+        )
 
     def search(
         self,

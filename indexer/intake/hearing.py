@@ -16,7 +16,7 @@ from indexer.catalog.trees import Tree
 from indexer.catalog.verdicts import Verdict
 from indexer.names import MAX_NAME_LENGTH
 from indexer.photo_files import PhotoFiles, is_there
-from indexer.reading.folders import folded
+from indexer.reading.formats import folded
 from indexer.reading.imprints import (
     EXIF,
     Imprint,
