@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL.ExifTags import Base
 
 from indexer.names import MAX_NAME_LENGTH
-from indexer.reading import details, exif, gazetteer, iptc, xmp, xmp_details
+from indexer.reading import details, exif, gazetteer, iptc, takeout, xmp, xmp_details
 from indexer.reading.damage import find_damage
 from indexer.reading.dates import Date, best_date, wall_clock
 from indexer.reading.formats import folded, split_name
@@ -37,6 +37,7 @@ def describe(candidate: Candidate) -> Description:
         name = candidate.name or candidate.path.name
         moment = wall_clock(header.tags.get(Base.DateTimeOriginal)) or header.taken
         found = _Findings(name, moment, faults=list(header.faults))
+        found.deleted = takeout.is_trash(candidate.path.parent)
         # In the order in which they are trusted: a sidecar holds corrections, and a service
         # knows less of the wall clock than the camera does.
         for sidecar in sidecars:

@@ -22,7 +22,8 @@ _DEFAULT_TEXT = re.compile(
     | (?-i: bty|cof|dav|edf|fbt|mde|nor|oznor\w*|ozedf|ptr|rbt|rhdr|rpt|sdr\w*|hdrpl|smart|btr|btf)
     | \S+\.(jpe?g|heic|png|tiff?|dng)
     # Settings, as a list of pairs or as JSON.
-    | \{.* | (\s?[\w.-]+\s?[:=]\s?[^;:=]*;){3}.* | ([\w.-]+[:=][^\s,:=]*[,\s]\s?){3}.*""",
+    | \{.* | (\s?[\w.-]+\s?[:=](?=[^;]*\d)[^;:=]*;){3}.* | ([\w.-]+[:=]-?\d[^\s,:=]*[,\s]\s?){3}.*
+    | maker:\w,date:.*""",
     re.VERBOSE | re.IGNORECASE,
 )
 

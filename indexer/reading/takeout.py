@@ -22,6 +22,9 @@ EDITED = (
     "redigerad redigert redigeret muokattu upraveno szerkesztve editat изменено змінено 編集済み "
     "수정됨 已修改 已編輯 ha_editado"
 ).split()
+_TRASH = (
+    "trash bin papierkorb corbeille papelera cestino prullenbak lixeira kosz корзина ゴミ箱".split()
+)
 
 
 class Album:
@@ -111,6 +114,11 @@ class Takeout:
         if folder not in self._albums:
             self._albums[folder] = Album(folder)
         return self._albums[folder]
+
+
+def is_trash(folder: Path) -> bool:
+    """An album can have such a name too, so a photo's JSON file has the last word."""
+    return folded(folder.name) in _TRASH and folder.parent.parent.name.lower().startswith("takeout")
 
 
 def _twins(path: Path) -> Iterator[Path]:

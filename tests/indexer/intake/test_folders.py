@@ -296,10 +296,11 @@ def test_a_date_in_a_new_name_does_not_undo_a_manifests(library, folder):
 
 @pytest.mark.parametrize("mark", [{"trashed": True}, {"inTrash": "true"}])
 def test_takeouts_deleted_photos_stay_out(library, folder, mark):
-    for album, name, record in [("Papierkorb", "a", mark), ("Trash", "b", {"trashed": False})]:
-        save(folder / album / f"{name}.jpg")
-        put(folder / album / f"{name}.jpg.json", json.dumps(record | {"photoTakenTime": {}}))
-    assert add(library, folder).skipped == 1
+    for album, name, record in [("Roskakori", "a", mark), ("Trash", "b", {"trashed": False})]:
+        path = save(folder / "Takeout" / "Google Fotos" / album / f"{name}.jpg")
+        put(path.with_suffix(".jpg.json"), json.dumps(record | {"photoTakenTime": {}}))
+    save(path.with_name("without a record.jpg"))
+    assert add(library, folder).skipped == 2
     assert found(library) == ["b.jpg", "other.jpg"]
 
 

@@ -71,7 +71,14 @@ def test_a_cameras_own_text_is_no_caption(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Dav", "Oma with her first digital camera", "Sony", "Left: Anna; right: Bob", "🐕"]
+    "text",
+    [
+        "Dav",
+        "Oma with her first digital camera",
+        "Sony",
+        "Left: Anna; middle: Al; right: Bob; Oma",
+        "🐕",
+    ],
 )
 def test_a_persons_text_is_a_caption(tmp_path, text):
     photo = jpeg(iptc=iptc(others=[(120, text.encode())]))
