@@ -27,7 +27,7 @@ run: .venv/for-running
 	"$(BIN)/tagrank" serve --port $(PORT) $(if $(PHOTOS),"$(patsubst ~/%,$(HOME)/%,$(PHOTOS))")
 
 test: .venv/for-testing
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
 lint: .venv/for-testing
 	"$(BIN)/ruff" check

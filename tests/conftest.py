@@ -3,6 +3,7 @@ import subprocess
 import sys
 import uuid
 from dataclasses import fields, replace
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck
@@ -26,6 +27,10 @@ hypothesis_settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("TAGRANK_")]:
     if not name.startswith("TAGRANK_TEST_") and name != "TAGRANK_CACHE":
         del os.environ[name]
+# A site's queue has a fixed name, so each of pytest's workers has a Redis database of its own.
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and "TAGRANK_TEST_BROKER_URL" in os.environ:
+    server = urlsplit(os.environ["TAGRANK_TEST_BROKER_URL"])
+    os.environ["TAGRANK_TEST_BROKER_URL"] = server._replace(path=worker.removeprefix("gw")).geturl()
 
 
 def environment(settings):
