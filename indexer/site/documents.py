@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from indexer.access.browsing import Browser
+from indexer.access.records import Tag
 from indexer.catalog import Connection, changes, photos, rankings, words
 from indexer.catalog.changes import Change
 from indexer.library import Library
@@ -42,6 +43,10 @@ def report(library: Library, ids: Collection[str], *, with_tags: bool = True) ->
     return [Report(each, tags.get(each.id, []), fields.get(each.id)) for each in known]
 
 
+def tag_to_json(tag: Tag) -> Json:
+    return {name: getattr(tag, name) for name in ("name", "confidence", "source", "confident")}
+
+
 def owner_mark(library: Library, owner: str) -> str:
     """Stands for an owner in the site's index, without naming them."""
     text = f"owner {name_key(owner)}".encode()
@@ -69,7 +74,7 @@ def _tags(
     rows = list(photos.load(connection, living).values())
     return {
         living[each.photo.id].id: [
-            {name: getattr(tag, name) for name in ("name", "confidence", "source", "confident")}
+            tag_to_json(tag)
             for tag in each.tags
             if tag.source == "owner" or living[each.photo.id].state != "failed"
         ]

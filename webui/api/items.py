@@ -2,7 +2,7 @@
 
 from typing import Any, BinaryIO, cast, get_args
 
-from flask import request
+from flask import Response, jsonify, request
 from flask_smorest.fields import Upload as File
 from marshmallow import Schema, fields, validate
 from werkzeug.datastructures import FileStorage
@@ -11,6 +11,7 @@ from indexer.access.viewing import Viewing
 from indexer.catalog import changes
 from indexer.errors import Forbidden, Refused
 from indexer.names import name_key
+from indexer.site.documents import tag_to_json
 from indexer.site.fetching import MAX_BYTES
 from indexer.site.messages import ItemFields, VersionFields, site_owner, to_put
 from indexer.site.service import Service
@@ -167,11 +168,13 @@ def query(q: str, possible: bool, owner: str | None) -> dict[str, Any]:
 @also_for_services
 @blueprint.arguments(PhotoForm, location="form", content_type="multipart/form-data", as_kwargs=True)
 @blueprint.response(200, SuggestedTags)
-def suggestions(photo: FileStorage, owner: str | None, tags: list[str]) -> dict[str, Any]:
+def suggestions(photo: FileStorage, owner: str | None, tags: list[str]) -> Response:
     """Suggest tags for a photo, and store nothing"""
     from indexer.site.suggesting import suggest
 
-    return {"tags": suggest(site().library, _owner(owner), *_opened(photo), split_tags(tags))}
+    found = suggest(site().library, _owner(owner), *_opened(photo), split_tags(tags))
+    # Past the schema, which is slow for a list this long.
+    return jsonify(tags=list(map(tag_to_json, found)))
 
 
 def _owner(named: str | None) -> str:
