@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
-from indexer.catalog import jobs
-from indexer.catalog.jobs import Owed, Stage, Urgency
+from indexer.catalog import scheduling
+from indexer.catalog.jobs import Urgency
 from indexer.errors import Unavailable
 from indexer.intake.adding import Intake, find
 from indexer.library import Library
@@ -114,7 +114,7 @@ def test_photos_that_are_encoded_again_wait_only_if_no_folder_is_there(
         register(site, save(tmp_path / folder / f"{folder}.jpg"))
     work(site)
     with site.catalog.writing() as connection:
-        jobs.owe(connection, Stage.ENCODE, [Owed(1), Owed(2)], Urgency.IMPORT)
+        scheduling.owe_all_encoding(connection, Urgency.IMPORT)
     for folder in gone:
         shutil.rmtree(tmp_path / folder)
     work(site)
