@@ -52,6 +52,8 @@ class Worker:
         self._sighted_until = 0.0
         self._tidy_until = 0.0
         self._edit_gave_way = 0
+        # The stages that have had their turn at work that somebody waits for.
+        self._had_turn: set[Stage] = set()
 
     def step_or_warn(self, stage: Stage | None = None) -> bool:
         """For a worker that outlasts any obstacle. It names each one once a minute at most."""
@@ -74,8 +76,7 @@ class Worker:
         choice = self._choose(ready)
         if choice is None or stage not in (None, choice[0]):
             return False
-        gave_way = Stage.EDIT in ready and choice[0] is not Stage.EDIT
-        self._edit_gave_way = self._edit_gave_way + 1 if gave_way else 0
+        self._note_turn(choice[0], ready)
         if claim := self._claim(*choice):
             started = time.monotonic()
             self._ended.append(claim)
@@ -89,6 +90,15 @@ class Worker:
         choice = self._choose(ready)
         others = [stage for stage in ready if with_others and stage not in self._only]
         return [choice[0], *others] if choice else others
+
+    def _note_turn(self, stage: Stage, ready: Mapping[Stage, Urgency]) -> None:
+        """Under a stream of changes the first stage never runs dry, so the stages go in rounds."""
+        gave_way = Stage.EDIT in ready and stage is not Stage.EDIT
+        self._edit_gave_way = self._edit_gave_way + 1 if gave_way else 0
+        if stage in self._had_turn or ready[stage] is not Urgency.WAITED_FOR:
+            self._had_turn.clear()
+        if self._progressive and ready[stage] is Urgency.WAITED_FOR:
+            self._had_turn.add(stage)
 
     def _tidy(self) -> None:
         if time.monotonic() > self._tidy_until:
@@ -132,10 +142,11 @@ class Worker:
         ]
         showing = self._progressive and now >= self._encode_until
 
-        def precedence(choice: tuple[Stage, Urgency]) -> tuple[Urgency, bool]:
+        def precedence(choice: tuple[Stage, Urgency]) -> tuple[Urgency, bool, bool]:
             stage, urgency = choice
             encode_first = urgency is Urgency.WAITED_FOR or not showing
-            return urgency, not (stage is Stage.ENCODE and encode_first)
+            later = urgency is Urgency.WAITED_FOR and stage in {Stage.EDIT, *self._had_turn}
+            return urgency, later, not (stage is Stage.ENCODE and encode_first)
 
         edit = Stage.EDIT, Urgency.WAITED_FOR
         if edit in choices and self._edit_gave_way >= _EDIT_GIVES_WAY:

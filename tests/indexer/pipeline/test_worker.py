@@ -83,6 +83,16 @@ def test_an_upload_does_not_wait_for_an_import(library, album):
     assert Monitor(library, None).status().queue["encode"] == 40
 
 
+def test_changes_that_never_let_up_starve_no_stage(library):
+    first = upload(library, "ann", "dog")
+    finish_work(library)
+    id, worker = upload(library, "bob", "cat"), Worker(library, progressive=True)
+    for number in range(8):
+        Editor(library, "ann").tag([first], add=[f"word {number}"])
+        worker.step()
+    assert state(library, id) == "tagged"
+
+
 def test_a_ranking_that_a_correction_overtook_is_thrown_away(library, monkeypatch):
     id = upload(library, None, "dog", tags=["Rex"])
     finish_work(library)
