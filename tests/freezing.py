@@ -34,5 +34,5 @@ def frozen(settings, program):
             process.send_signal(signal.SIGKILL)
 
 
-def frozen_writer(settings):
-    return frozen(settings, "with library.catalog.writing(): freeze()")
+def frozen_writer(settings, owners=None):
+    return frozen(settings, f"with library.catalog.writing({owners}): freeze()")

@@ -5,6 +5,8 @@ python -m tests.faults.run [--faults 50] [--seed 1] [--photos 20000] [--embedded
 
 import argparse
 import random
+import signal
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -30,19 +32,22 @@ def fault_run(kind, faults, seed, archive_size=SMALLEST, seconds=1.5):
     A fault lasts for up to about `seconds`, and so does the calm before it.
     """
     chance = random.Random(seed)
-    with tempfile.TemporaryDirectory(prefix="tagrank-faults-") as name, ExitStack() as stack:
-        (folder := Path(name)).chmod(0o755)
+    with tempfile.TemporaryDirectory(prefix="tagrank-faults-") as place, ExitStack() as stack:
+        (folder := Path(place)).chmod(0o755)
         (log := folder / "tagrank.log").touch()
         stack.push(lambda failed, *_: failed and print(log.read_text()[-6000:]))
         setup = kind(folder, stack, chance, archive_size)
         client, readers = Client(setup.port, seed), Readers(setup.port)
-        for each in (client, readers):
+        writers = [client, *filter(None, [setup.items])]
+        for each in (*writers, readers):
             stack.callback(each.finishing.set)
             each.start()
         readers.await_answers()
         # Every kind of fault strikes once, before chance takes over.
         names = [*setup.faults, *chance.choices(list(setup.faults), k=faults)][:faults]
-        for fault in map(setup.faults.get, names):
+        for number, name in enumerate(names, 1):
+            print(f"{time.strftime('%X')} fault {number}: {name}", file=sys.stderr)
+            fault = setup.faults[name]
             client.await_upload()
             time.sleep(chance.uniform(0, seconds))
             with readers.excusing(fault.takes), fault.strike():
@@ -51,25 +56,38 @@ def fault_run(kind, faults, seed, archive_size=SMALLEST, seconds=1.5):
                 readers.await_answers(without={*fault.takes, *readers.away & {"search"}})
                 if fault.uploads_go_on:
                     client.await_upload()
+                if fault.tagging_goes_on:
+                    await_tags(setup.library, max(client.photos))
         client.await_upload()
-        client.finishing.set()
-        eventually(lambda: not client.is_alive())
+        for each in writers:
+            each.finishing.set()
+        eventually(lambda: not any(each.is_alive() for each in writers))
         setup.recover()
         verify(setup, client)
         readers.await_answers()
+    items = f", {setup.items.writes:,} writes of items" if setup.items else ""
     return (
-        f"{len(client.photos):,} uploads, {client.corrections:,} corrections and "
+        f"{len(client.photos):,} uploads, {client.corrections:,} corrections{items} and "
         f"{readers.answered.total():,} reads came through {len(names)} faults: "
         f"{dict(Counter(names))}. The slowest read took {readers.slowest:.1f} s."
     )
 
 
+def await_tags(library, id):
+    eventually(lambda: Browser(library, None).photo(id).state == "tagged")
+
+
 def verify(setup, client):
     library, photos = setup.library, len(client.photos) + setup.archive.size
     monitor, searcher = Monitor(library, None), Searcher(library, None)
-    eventually(
-        lambda: not monitor.status().queue, seconds=120 + 3 * len(client.photos) + photos / 20
-    )
+    seconds = 120 + 3 * len(client.photos) + photos / 20
+    eventually(lambda: not monitor.status().queue, seconds)
+    if items := setup.items:
+        assert not items.error, repr(items.error)
+        # A source that was away is tried again later, and each new ranking is told to the site.
+        eventually(lambda: not monitor.status().queue and items.are_settled(), seconds + 300)
+        items.verify()
+        photos += len(items.kept)
     status = monitor.status()
     assert not client.error, repr(client.error)
     assert (status.photos, status.failures) == (photos, [])
@@ -78,7 +96,8 @@ def verify(setup, client):
     for id, expected in client.photos.items():
         photo = Browser(library, None).photo(id)
         assert photo.state == "tagged"
-        assert photo.photo.path.read_bytes() == expected.content
+        with library.files.open(photo.photo.path) as file:
+            assert file.read() == expected.content
         assert {tag.name for tag in photo.tags if tag.source == "owner"} == expected.typed
         assert set(photo.removed) == expected.removed
         # Not as text, where a word that no photo has any more would be matched by look.
@@ -96,5 +115,7 @@ if __name__ == "__main__":
     parser.add_argument("--photos", type=int, default=20_000, help="how many a rename concerns")
     parser.add_argument("--embedded", action="store_true")
     options = parser.parse_args()
+    # So that the servers are stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     kind = Embedded if options.embedded else Site
     print(fault_run(kind, options.faults, options.seed, max(options.photos, SMALLEST)))

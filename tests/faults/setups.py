@@ -8,16 +8,21 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
+from indexer.catalog.jobs import Stage
 from indexer.library import Library
 from indexer.settings import Settings
 from tests.conftest import environment
 from tests.faults.archive import Archive
 from tests.faults.client import is_put_off, send
+from tests.faults.items import Items, Receiver
 from tests.freezing import frozen_writer
-from tests.servers import OpenSearch, PostgreSQL, Redis, free_port
+from tests.outside import WEBHOOK_SECRET, SiteIndex
+from tests.servers import S3, OpenSearch, PostgreSQL, Redis, aws_variables, free_port
 from tests.waiting import eventually
 
 
@@ -27,6 +32,7 @@ class Fault(NamedTuple):
     # The services that reads may need, and that it takes away.
     takes: tuple[str, ...] = ()
     uploads_go_on: bool = False
+    tagging_goes_on: bool = False
     # Against the others. A freeze should sometimes outlast a lease.
     length: int = 1
 
@@ -93,14 +99,18 @@ def signal_all(pids, number):
 
 
 class Setup:
+    items = None
+
     def start(self, folder, stack, archive_size):
         self.port, self.log = free_port(), folder / "tagrank.log"
         self.library = stack.enter_context(Library(self.settings))
         self.archive = Archive(self.library, archive_size)
         self.web = self.run(stack, "serve", "--port", self.port)
 
-    def run(self, stack, *arguments):
-        process = Process(self.settings, self.log, *arguments)
+    def run(self, stack, *arguments, own=None):
+        """`own` names a folder in place of the library's."""
+        folder = self.settings.library.with_name(own) if own else self.settings.library
+        process = Process(replace(self.settings, library=folder), self.log, *arguments)
         stack.callback(process.kill)
         return process
 
@@ -123,29 +133,48 @@ class Setup:
 
 
 class Site(Setup):
+    """Its processes share no folder, and its two workers no stage."""
+
     def __init__(self, folder, stack, random, archive_size):
         self.random = random
-        self.search = OpenSearch(folder / "search", heap="512m")
+        self.search, self.s3 = OpenSearch(folder / "search", heap="512m"), S3(folder / "s3")
         self.postgresql, self.redis = PostgreSQL(folder / "postgresql"), Redis(folder / "redis")
-        servers = [self.search, self.postgresql, self.redis]
+        servers = [self.search, self.postgresql, self.redis, self.s3]
         for server in servers:
             stack.callback(server.kill)
             server.start(wait=False)
-        search, database, broker = (server.wait().url for server in servers)
+        search, database, broker, s3 = (server.wait().url for server in servers)
+        others = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+        stack.enter_context(patch.dict(os.environ, others | aws_variables(s3), clear=True))
+        receiver = Receiver(free_port())
+        stack.callback(receiver.kill)
         self.settings = Settings(
             folder / "library",
             encoder="classic",
             search_url=search,
             database_url=database,
             broker_url=broker,
+            storage_url=f"s3://{S3.BUCKET}/tagrank",
+            sources=f"s3://{S3.BUCKET}/originals/",
+            sink_index="photos",
+            webhook_url=f"http://127.0.0.1:{receiver.port}/",
+            webhook_secret=WEBHOOK_SECRET,
         )
         self.start(folder, stack, archive_size)
-        self.workers = [self.run(stack, "worker", "--concurrency=1") for _ in range(2)]
+        index = SiteIndex(search, "photos")
+        self.items = Items(self.library, self.port, index, receiver, random.random())
+        heavy = [Stage.ENCODE, Stage.TRAIN, Stage.LEARN]
+        self.workers = [
+            self.run(stack, "worker", "--concurrency=1", "--stages", ",".join(stages), own=name)
+            for name, stages in {"heavy": heavy, "light": set(Stage).difference(heavy)}.items()
+        ]
         self.faults = {
             "frozen search": Fault(
                 lambda: frozen(self.search.wait()), ("search",), uploads_go_on=True
             ),
             "frozen writer": Fault(self.writer_frozen),
+            "frozen owner": Fault(self.owner_frozen, uploads_go_on=True, length=3),
+            "receiver": Fault(lambda: killed(receiver), uploads_go_on=True, length=3),
             "search": Fault(self.search_killed, ("search",), uploads_go_on=True),
             "rename": Fault(lambda: self.edit_killed(*self.workers, self.web), ("web",)),
             "frozen worker": Fault(lambda: frozen(random.choice(self.workers)), length=10),
@@ -155,11 +184,18 @@ class Site(Setup):
             ),
             "frozen web": Fault(lambda: frozen(self.web), ("web",)),
             "worker's child": Fault(self.child_killed, uploads_go_on=True),
-            "redis": Fault(self.redis_killed_and_emptied, uploads_go_on=True),
+            "redis": Fault(self.redis_killed_and_emptied, uploads_go_on=True, tagging_goes_on=True),
             "worker": Fault(lambda: killed(random.choice(self.workers)), uploads_go_on=True),
             "web": Fault(lambda: killed(self.web), ("web",)),
             "postgresql": Fault(lambda: self.postgresql_struck(killed), ("catalog",)),
+            "s3": Fault(lambda: killed(self.s3)),
         }
+
+    @contextmanager
+    def owner_frozen(self):
+        with frozen_writer(self.settings, ["member0"]):
+            assert send(self.port, "GET", "readyz").json()["catalog"] == "ok"
+            yield
 
     @contextmanager
     def child_killed(self):
