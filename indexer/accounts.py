@@ -25,6 +25,8 @@ SESSION_LIFE = timedelta(days=30)
 ATTEMPT_WINDOW = timedelta(minutes=15)
 # The limit for a name is the loosest, so that one address cannot lock its owner out.
 ATTEMPTS_PER_PAIR, ATTEMPTS_PER_ADDRESS, ATTEMPTS_PER_NAME = 5, 20, 50
+# Locked like an owner, so that changes to the list of accounts take turns.
+_ACCOUNTS = "/accounts"
 
 
 class TooManyAttempts(Refused):
@@ -58,7 +60,10 @@ class Accounts:
         With `first`, any other user is refused, so that two set-ups cannot both succeed.
         """
         name, password_hash = _valid_name(name), _hash(password)
-        with self._catalog.writing() as db:
+        with self._catalog.reading() as db:
+            # The first account takes over whatever has no owner.
+            concerned = [name, _ACCOUNTS] if facts.get(db, "had_users") else None
+        with self._catalog.writing(concerned) as db:
             taken = users.exist(db)
             if first and taken:
                 raise Forbidden("The first account has been made already.")
@@ -75,7 +80,7 @@ class Accounts:
 
     def remove(self, name: str) -> None:
         """Their photos stay in the library, under their name, and are no longer shared."""
-        with self._catalog.writing() as db:
+        with self._catalog.writing([name, _ACCOUNTS]) as db:
             name = _require(db, name)
             others = [user.admin for user in users.list_all(db) if user.name != name]
             if others and not any(others):
@@ -94,7 +99,7 @@ class Accounts:
 
     def adopt(self, name: str, owner: str) -> int:
         """Give a user the photos of an owner who has no account. Returns how many are listed."""
-        with self._catalog.writing() as db:
+        with self._catalog.writing([name, owner, _ACCOUNTS]) as db:
             name, owner = _require(db, name), _require_owner(db, owner)
             if users.spelling(db, owner):
                 raise Refused(f"{owner} has an account. Remove it first.")
@@ -115,7 +120,7 @@ class Accounts:
     def set_password(self, name: str, password: str) -> None:
         """Also signs the user out of every browser, and lifts a lockout."""
         password_hash = _hash(password)
-        with self._catalog.writing([f"account:{name}"]) as db:
+        with self._catalog.writing([_ACCOUNTS]) as db:
             name = _require(db, name)
             users.set_password_hash(db, name, password_hash)
             tokens.end_sessions_of(db, name)

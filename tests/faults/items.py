@@ -113,7 +113,7 @@ class Items(threading.Thread):
         if last and dice < 0.02 and len(ids) > 4 * _IDS_AN_OWNER:
             self._erase_owner(_owner(id))
         elif last and dice < 0.2 and len(self.kept) > 1:
-            self._delete(id, version)
+            self._erase(id, version)
         elif version > 2 and dice < 0.3:
             self._ask("PUT", f"items/{id}", json=self._fields(id, version - 2))
         else:
@@ -127,7 +127,7 @@ class Items(threading.Thread):
             self._send("tagrank.put", id, **fields)
         self.said[id] = Said(version, "tagged")
 
-    def _delete(self, id, version):
+    def _erase(self, id, version):
         if self.random.random() < 0.5:
             self._ask("DELETE", f"items/{id}?version={version}")
         else:

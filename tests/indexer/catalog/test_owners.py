@@ -60,6 +60,7 @@ def test_an_owner_frozen_in_an_edit_holds_up_nobody_else(library, monkeypatch):
         Editor(library, "ana").tag([1], add=["Garden", "Summer"])
     """
     with frozen(library.settings, program):
+        accounts.add("bob", "correct horse")
         assert accounts.authenticate("ana", "correct horse", "")
         accounts.end_session(accounts.issue("ana", "session").secret)
         library.catalog.try_writing()
