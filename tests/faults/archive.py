@@ -7,9 +7,10 @@ from pathlib import Path
 from more_itertools import chunked
 
 from indexer.access.editing import MAX_PHOTOS, Editor
-from indexer.catalog import jobs, statements
+from indexer.catalog import jobs, reconciling, statements, verdicts
 from indexer.catalog.batches import Origin
 from indexer.catalog.jobs import Stage, Urgency
+from indexer.catalog.verdicts import Verdict
 from indexer.intake.arrivals import Arrival
 from indexer.intake.registering import Registrar
 from indexer.reading.records import Description, Keyword
@@ -29,6 +30,10 @@ class Archive:
                 hours = library.settings.batch_hours
                 registrar = Registrar(connection, library.files, hours, Urgency.IMPORT)
                 registrar.register(list(map(_arrival, ids)))
+                rejecting = list(filter(_rejects, ids))
+                rejection = Verdict("name 0", "removed")
+                verdicts.write(connection, {(id, "name 0"): rejection for id in rejecting})
+                reconciling.reconcile(connection, rejecting, Urgency.IMPORT)
                 jobs.finish(connection, jobs.claim(connection, Stage.ENCODE, Urgency.IMPORT, 500))
         library.index.rebuild()
 
@@ -80,7 +85,7 @@ def _rejects(id):
 
 
 def _arrival(id):
-    keywords, removed = ((), ("name 0",)) if _rejects(id) else ((Keyword("name 0"),), ())
-    description = Description(4, 3, "image/jpeg", None, keywords, removed=removed)
+    keywords = () if _rejects(id) else (Keyword("name 0"),)
+    description = Description(4, 3, "image/jpeg", None, keywords)
     path, origin = Path(f"/archive/{id}.jpg"), Origin(f"box {id // 100}", "A box")
     return Arrival("me", path, path.name, "", f"{id:064x}", description, origin)
