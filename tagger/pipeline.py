@@ -13,6 +13,7 @@ from tagger.batch.graphs import Refiner
 from tagger.encoders.interface import TextTower
 from tagger.inverted_file import InvertedFile
 from tagger.lists import StageScores, to_lists
+from tagger.memo import Memos
 from tagger.model import MAX_TRAINING_PHOTOS, Model
 from tagger.personal.community import Community
 from tagger.personal.interest import Interest
@@ -40,7 +41,7 @@ STAGES = (*TRAINED_STAGES, "personalization", "spreading", "examples", "refineme
 
 
 class Tagger:
-    """Never changes once it is made, so threads can share it.
+    """Its answers never change once it is made, so threads can share it.
 
     Throughout, `names` gives the tags' spellings, and a history is an owner's photos that have
     typed or removed tags.
@@ -54,6 +55,7 @@ class Tagger:
         self._uses = np.append(learned.inverted.counts if learned else [], 0)[lexicon.tags]
         self._opaque = np.append(learned.kinds.opaque if learned else [], 0)[lexicon.tags]
         self._learned = {*map(OwnedWord, learned.owners, learned.inverted.keys)} if learned else ()
+        self._memos = Memos()
         self._interest = Interest(lexicon.built_in, model.prevalence, self._uses[: lexicon.shared])
 
     @classmethod
@@ -151,7 +153,8 @@ class Tagger:
         own = columns.of(keys if len({photo.id for photo in (*photos, *history)}) > 1 else ())
         habits = history if "personalization" not in without else ()
 
-        personal = personalize(photos, votes, habits, columns, own, tags, self._community)
+        memo = self._memos.of(history, keys)
+        personal = personalize(photos, votes, habits, columns, own, tags, self._community, memo)
         borrowed = columns.padded(self._opaque[words]) * ~np.isin(range(len(columns)), own)
         scores = scores.raised(
             possible(personal) * borrowed * bool(len(own) and habits), "personal"
@@ -238,7 +241,10 @@ class Tagger:
         )
         words, examples = self._lexicon.open_to([photos[0].owner]), InvertedFile.of(history, keys)
         trained = dict(zip(self._lexicon.keys(words), self._uses[words].tolist(), strict=True))
-        kinds = interpreter.interpret(examples, names)
+        spelled = tuple(map(names.get, keys))
+        kinds = self._memos.of(history, keys).get(
+            spelled, lambda: interpreter.interpret(examples, names)
+        )
         teacher = Teacher(interpreter, similarity, trained, set(without))
         scores = teacher.teach(photos, scores, hints, examples, kinds)
         if "refinement" in without or len({photo.batch for photo in photos}) == len(photos):

@@ -9,6 +9,7 @@ from indexer.catalog.jobs import Claim, Urgency
 from indexer.pipeline import learning
 from indexer.pipeline.loading import Models
 from tagger.encoders.interface import Encoded, TextTower
+from tagger.memo import SHORT_HISTORY
 from tagger.photos import Photo
 from tagger.pipeline import MAX_HISTORY, Tagger
 from tagger.ranking import Ranking
@@ -19,8 +20,8 @@ from tagger.words.vocabulary import built_in_keys
 PHOTOS_AT_ONCE = 400
 # A step reads so many new words, and one more for each of its photos. The rarest can wait.
 _NEW_WORDS = 32
-# Someone waits for suggestions, so they draw on fewer of the owner's photos, and read few words.
-_SHORT_HISTORY, _NEW_WORDS_IN_REQUEST = 200, 8
+# Someone waits for suggestions, so they read few words.
+_NEW_WORDS_IN_REQUEST = 8
 
 
 def run(claim: Claim, catalog: Catalog, models: Models) -> None:
@@ -62,7 +63,7 @@ def rank_unsaved(
     photo = Photo(-1, owner, -1, encoded.whole, frozenset(typed), regions=encoded.regions)
     tagger = models.tagger() or Tagger.train([photo], encoder.text, {}, set())
     with catalog.reading() as connection:
-        histories = examples.histories(connection, encoder.name, [owner], _SHORT_HISTORY)
+        histories = examples.histories(connection, encoder.name, [owner], SHORT_HISTORY)
         names = {**typed, **spellings.of_any_owner(connection, [owner])}
         rare = learning.load_for(connection, encoder.name, [photo])
     used = {key for each in histories[owner] for key in each.typed}

@@ -6,6 +6,7 @@ import numpy as np
 
 from tagger.arrays import Floats, Integers
 from tagger.inverted_file import tag_matrix
+from tagger.memo import Memo
 from tagger.personal.community import Community
 from tagger.personal.model import MAX_PHOTOS, Personalizer
 from tagger.personal.preference import held_out_preference, personal_preference
@@ -27,6 +28,7 @@ def personalize(
     own: Integers,
     tags: Integers,
     community: Community | None,
+    memo: Memo,
 ) -> Floats:
     """G of Eq. 1, (m, K), for one owner's photos and their neighbours' `votes`.
 
@@ -52,10 +54,12 @@ def personalize(
             scores[2, :, shared] = community.peers(preferences[:, shared], photos[0].owner)
         return scores
 
-    recent = slice(-MAX_PHOTOS, None)
-    recent_votes = community.votes(history[recent]) if community else typed[recent, :0]
-    past = base_functions(held_out_preference(typed, batches)[recent], recent_votes)
-    personalizer = Personalizer(PRIOR_WEIGHTS, rounds=_ROUNDS).fit(past, typed[recent])
+    def fit() -> Personalizer:
+        recent = slice(-MAX_PHOTOS, None)
+        recent_votes = community.votes(history[recent]) if community else typed[recent, :0]
+        past = base_functions(held_out_preference(typed, batches)[recent], recent_votes)
+        return Personalizer(PRIOR_WEIGHTS, rounds=_ROUNDS).fit(past, typed[recent])
+
     present = base_functions(personal_preference(typed, batches)[None], votes)
-    personal[:, words] = personalizer.predict(present)
+    personal[:, words] = memo.get(Personalizer, fit).predict(present)
     return personal

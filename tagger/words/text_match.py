@@ -128,16 +128,15 @@ class TextMatch:
         against "cat", and so against "kitten".
         """
         words = vocabulary()
-        relations = words.relations[:, positions]
-        telling = np.flatnonzero(relations.sum(axis=1))
+        relations, telling, narrowing, broader = _around(tuple(positions.tolist()))
         odds = np.zeros((len(pictures.features), len(words.keys)), np.float32)
         odds[:, telling] = self.log_odds(pictures, self.words.take(telling))
         own = odds[:, positions]
-        narrower = _highest(odds, words.implies[:, positions].T.tocsr()) - own
+        narrower = _highest(odds, narrowing) - own
         company = np.log((expit(odds) @ relations - expit(own)).clip(0) + 0.05)
         usual = np.log(words.shares @ relations - words.shares[positions] + 0.05)
         whole = self.lift(pictures.features, self.words)
-        lead = _highest(whole.T[self._rivals].max(axis=1).T - whole, words.implies[positions])
+        lead = _highest(whole.T[self._rivals].max(axis=1).T - whole, broader)
         # A rival takes away a share of what the word can claim, and so nothing where that is nil.
         rivalry = np.tanh((lead - _TOLERATED_LEAD).clip(0) / _CLEAR_LEAD) * np.logaddexp(0, own)
         return [np.ones_like(own), own, narrower, company - usual, rivalry]
@@ -161,6 +160,17 @@ class TextMatch:
         if ordinary := self._parameters.ordinary:
             spread = np.sqrt(((directions @ ordinary.axes.T) ** 2).sum(axis=1) + ordinary.rest)
         return Texts(directions, commonness, spread)
+
+
+@lru_cache(8)
+def _around(
+    positions: tuple[int, ...],
+) -> tuple[sparse.csr_array, Integers, sparse.csr_array, sparse.csr_array]:
+    """The relations to these words, the words that have any, their narrower and broader ones."""
+    words, at = vocabulary(), np.array(positions, int)
+    relations = words.relations[:, at]
+    telling = np.flatnonzero(relations.sum(axis=1))
+    return relations, telling, words.implies[:, at].T.tocsr(), words.implies[at]
 
 
 def _highest(values: Floats, groups: sparse.csr_array) -> Floats:

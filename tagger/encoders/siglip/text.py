@@ -1,6 +1,7 @@
 """SigLIP behind the `TextTower` interface."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from tagger.parameters import Parameters
 
 WORDS_AT_ONCE = 64
+_WORDS_IN_MEMORY = 4096
 
 
 class SiglipText:
@@ -25,6 +27,7 @@ class SiglipText:
         self._tokenizer = once(lambda: Tokenizer(model.checkpoint()))
         self._starter = once(lambda: starter_vectors(model.checkpoint()))
         self._unstored: dict[str, Floats] = {}  # on a full or read-only disk
+        self._stored = lru_cache(_WORDS_IN_MEMORY)(self._read)
 
     def encode(self, words: Sequence[str]) -> Floats:
         prompts = list(map(prompt, words))
@@ -46,8 +49,16 @@ class SiglipText:
     def _known(self, text: str) -> Floats | None:
         if text in self._starter():
             return self._starter()[text]
-        stored = self._model.store().get(text)
-        return np.frombuffer(stored, "<f4") if stored else self._unstored.get(text)
+        try:
+            return self._stored(text)
+        except KeyError:
+            return self._unstored.get(text)
+
+    def _read(self, text: str) -> Floats:
+        """Raises, so that a word's absence is not remembered."""
+        if not (stored := self._model.store().get(text)):
+            raise KeyError(text)
+        return np.frombuffer(stored, "<f4")
 
     def _compute(self, prompts: list[str]) -> list[Floats]:
         """Each vector is stored as it comes, so that an interrupted run loses none."""
