@@ -91,15 +91,15 @@ def _read_directory(file: IO[bytes], offset: int | None, wanted: Collection[int]
     signature = b"II+\0" + start[4:] if b"+" in start[2:4] else b"II*\0" + start[4:8]
     directory = ImageFileDirectory_v2(signature, prefix=start[:2])
     file.seek(directory.next if offset is None else offset)
-    directory.load(cast(IO[bytes], _Metered(file)))
+    directory.load(cast(IO[bytes], metered := _Metered(file)))
+    present = directory.tagtype.keys() & {*wanted, *_BLOCKS}
     # Pillow decodes a tag when it is first asked for, by the type that it then has.
-    stored = copy.deepcopy(directory)
-    stored.tagtype.update(dict.fromkeys(stored.tagtype, BYTE))
-    tags: Tags = {tag: stored[tag] for tag in _BLOCKS.intersection(stored.tagtype)}
-    for tag in stored.tagtype.keys() & wanted:
-        if 0 < len(stored[tag]) < _MOST_BYTES_OF_NUMBERS:
-            tags[tag] = directory[tag]
-    return tags
+    directory.tagtype.update(dict.fromkeys(present & _BLOCKS, BYTE))
+    if metered.longest >= _MOST_BYTES_OF_NUMBERS:
+        stored = copy.deepcopy(directory)
+        stored.tagtype.update(dict.fromkeys(present, BYTE))
+        present -= {tag for tag in present - _BLOCKS if len(stored[tag]) >= _MOST_BYTES_OF_NUMBERS}
+    return {tag: directory[tag] for tag in present}
 
 
 def _text(data: bytes) -> str:
@@ -129,9 +129,9 @@ class _Metered:
         at = file.tell()
         self._file, self._left = file, min(2 * file.seek(0, io.SEEK_END), MAX_METADATA_BYTES)
         file.seek(at)
-        self.seek, self.tell = file.seek, file.tell
+        self.seek, self.tell, self.longest = file.seek, file.tell, 0
 
     def read(self, size: int) -> bytes:
         data = self._file.read(min(size, self._left))
-        self._left -= len(data)
+        self._left, self.longest = self._left - len(data), max(self.longest, len(data))
         return data

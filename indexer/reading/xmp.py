@@ -81,7 +81,8 @@ class Properties:
 
     def values(self, name: str) -> list[str]:
         """A property's texts, be it an attribute, an element or a list."""
-        found = self._found.get(qualified(name), ())
+        if not (found := self._found.get(qualified(name))):
+            return []
         return [text for each in found for text in _texts(each) if text.strip()]
 
     def within(self, name: str, field: str) -> list[str]:
