@@ -22,6 +22,8 @@ _COHERENT_BY_CHANCE = 0.22
 # A mistake is similar to a removed one from this likeness on.
 _SAME_MISTAKE = 0.35
 _FEW = 10
+# The coherence over which examples come to be taken for poses of one thing.
+_POSES_FROM = (0.15, 0.3)
 # The share of the examples' coherence that a photo's resemblance must reach.
 _NEARLY = 0.75
 _RIVALRY = 0.5
@@ -53,11 +55,14 @@ class Examples:
         ids = np.array([photo.id for photo in photos])
         itself *= np.isin(ids, history.ids)[:, None]
         self._resemblance = (self._looks @ sums.T - itself) / np.maximum(counts - itself, 1)
-        # Of a few poses, a photo is like one.
+        # Of a few poses of one thing, a photo is like one. Varied examples are no such poses.
+        nearest = np.interp(self.coherence, _POSES_FROM, (0, 0.5))
         for tag in np.flatnonzero((counts > 1) & (counts <= _FEW)).tolist():
             rows = history.typed_on(tag)
             alike = self._looks @ self._taught[rows].T * (ids[:, None] != history.ids[rows])
-            self._resemblance[:, tag] = (self._resemblance[:, tag] + alike.max(axis=1)) / 2
+            self._resemblance[:, tag] += nearest[tag] * (
+                alike.max(axis=1) - self._resemblance[:, tag]
+            )
         length = np.maximum(lengths, 1e-3) / np.maximum(counts, 1)  # of the examples' mean
         self._variance = (1.9 * length) ** 2 / sums.shape[1] + (0.32 * self.coherence) ** 2
         self._telling = similarity.beats_chance(self._resemblance / length) * (counts > 0)
