@@ -32,5 +32,10 @@ def batch_seen_by(viewer: str | None) -> ColumnElement[bool]:
 
 
 def is_upload(path: ColumnElement[Path]) -> ColumnElement[bool]:
-    """Whether it begins with "uploads". Every other path is absolute."""
+    """Whether it begins with "uploads"."""
     return path.between(Path("uploads"), Path("uploadt"))
+
+
+def is_in_folder(path: ColumnElement[Path]) -> ColumnElement[bool]:
+    """Whether it is absolute: no upload's, nor the mark of an original that a site keeps."""
+    return ~is_upload(path) & ~path.between(Path("items"), Path("itemt"))
