@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from indexer.catalog.conditions import is_upload
+from indexer.catalog.conditions import is_in_folder, is_upload
 from indexer.catalog.photos import ALL_PHOTOS, StoredPhoto, fetch_photos
 from indexer.catalog.tables import photos
 
@@ -16,10 +16,10 @@ def among(connection: Connection, ids: Collection[int]) -> list[StoredPhoto]:
 
 
 def newest(connection: Connection, most: int, *, uploaded: bool) -> list[StoredPhoto]:
-    kind = is_upload(photos.c.path) if uploaded else ~is_upload(photos.c.path)
+    kind = is_upload(photos.c.path) if uploaded else is_in_folder(photos.c.path)
     return fetch_photos(connection, _expected.where(kind).order_by(photos.c.id.desc()).limit(most))
 
 
 def oldest_in_folders(connection: Connection, most: int) -> list[StoredPhoto]:
-    query = _expected.where(~is_upload(photos.c.path))
+    query = _expected.where(is_in_folder(photos.c.path))
     return fetch_photos(connection, query.order_by(photos.c.id).limit(most))

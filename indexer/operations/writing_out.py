@@ -44,7 +44,7 @@ class Done(NamedTuple):
 
 
 class Failed(NamedTuple):
-    path: Path
+    path: Path | str  # or which item it is
     cause: str
 
 
@@ -83,6 +83,9 @@ class SidecarWriter:
         for photos in self._current(query):
             for photo in photos:
                 try:
+                    if not self._library.files.has(photo.files[0]):
+                        yield _absent(photo, photo.files[0])
+                        continue
                     copies = self._name_copies(photo, folder, taken)
                     for original, copy in copies.items():
                         yield from self._copy(photo, original, copy)
@@ -103,7 +106,7 @@ class SidecarWriter:
         id, owner = photo.tagged.photo.id, photo.tagged.photo.owner
         if not is_there(path):
             stored = self._library.files.has(path)
-            yield Failed(path, "it is in S3: use --copy-to" if stored else _absence(photo))
+            yield Failed(path, "it is in S3: use --copy-to") if stored else _absent(photo, path)
             return
         for outcome in self._write(photo, path, self._imprints(photo, path), guarded=True):
             if isinstance(outcome, Failed):
@@ -138,8 +141,6 @@ class SidecarWriter:
 
     def _name_copies(self, photo: Exported, folder: Path, taken: set[str]) -> dict[Path, Path]:
         """A photo's files are numbered together, and share a stem with no other photo's."""
-        if not self._library.files.has(photo.files[0]):
-            raise FileNotFoundError(_absence(photo))
         names = {path: path.name for path in photo.files}
         if photo.tagged.photo.uploaded:
             names[photo.files[0]] = _plain(photo.tagged.photo.name) or photo.files[0].name
@@ -194,8 +195,11 @@ class SidecarWriter:
             remove_abandoned(partial_files(folder))
 
 
-def _absence(photo: Exported) -> str:
-    return f"a site keeps it, at {photo.at_site[1]}" if photo.at_site else "the photo is missing"
+def _absent(photo: Exported, path: Path) -> Failed:
+    if photo.at_site:
+        id, address = photo.at_site
+        return Failed(f"item {id}", f"a site keeps it, at {address}")
+    return Failed(path, "the photo is missing")
 
 
 def _done(photo: Path, outcome: Outcome) -> Done:
