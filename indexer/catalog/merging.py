@@ -6,8 +6,11 @@ from more_itertools import chunked
 from sqlalchemy import Connection, Table, select
 
 from indexer.catalog import (
+    choosing,
     facts,
+    jobs,
     lessons,
+    own_words,
     rankings,
     reconciling,
     scheduling,
@@ -15,7 +18,7 @@ from indexer.catalog import (
     tables,
     verdicts,
 )
-from indexer.catalog.jobs import Urgency
+from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.catalog.sql import as_dict, upsert
 from indexer.catalog.tables import photos, sources, words
 
@@ -29,6 +32,7 @@ def hand_over(connection: Connection, former: str, heir: str) -> list[int]:
         return []
     had_words = connection.scalar(select(words.c.key).where(words.c.owner.in_([former, heir])))
     had_photos = connection.scalar(select(photos.c.id).filter_by(owner=heir).limit(1))
+    had_chosen = own_words.choices(connection, [former, heir])
     twins = _twins(connection, former, heir)
     for some in chunked(twins, _TWINS_AT_ONCE):
         _unite_photos(connection, {id: twins[id] for id in some})
@@ -50,6 +54,11 @@ def hand_over(connection: Connection, former: str, heir: str) -> list[int]:
         # What each of them taught now reaches the other's photos.
         everything = connection.scalars(listed.filter_by(owner=heir)).all()
         scheduling.owe_ranking(connection, everything, Urgency.UPKEEP)
+    chosen = own_words.choices(connection, [heir])[heir]
+    if (ids and chosen != had_chosen[former]) or (had_photos and chosen != had_chosen[heir]):
+        # So does what each of them chose to have guessed.
+        edit = Owed(choosing.record(connection, heir), heir)
+        jobs.owe(connection, Stage.EDIT, [edit], Urgency.IMPORT)
     return [*ids, *twins.values()]
 
 
