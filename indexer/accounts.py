@@ -1,9 +1,7 @@
 """Users, their passwords and tokens, and the limit on guessing passwords."""
 
-import hashlib
 import secrets
 import unicodedata
-from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 
@@ -142,12 +140,11 @@ class Accounts:
         secret = f"tagrank_{secrets.token_urlsafe(32)}"
         life = SESSION_LIFE if kind == "session" else None
         with self._catalog.bookkeeping() as db:
-            token = tokens.add(db, _require(db, name), kind, label, _digest(secret), life)
-        return replace(token, secret=secret)
+            return tokens.add(db, _require(db, name), kind, label, secret, life)
 
     def holder(self, secret: str, kind: Kind) -> User | None:
         with self._catalog.reading() as db:
-            return tokens.holder(db, _digest(secret), kind)
+            return tokens.holder(db, secret, kind)
 
     def tokens(self, name: str) -> list[Token]:
         with self._catalog.reading() as db:
@@ -160,7 +157,7 @@ class Accounts:
 
     def end_session(self, secret: str) -> None:
         with self._catalog.bookkeeping() as db:
-            tokens.end_session(db, _digest(secret))
+            tokens.end_session(db, secret)
 
     def _count_attempt(self, name: str, address: str) -> None:
         limits = logins.Limits(ATTEMPTS_PER_PAIR, ATTEMPTS_PER_ADDRESS, ATTEMPTS_PER_NAME)
@@ -209,7 +206,3 @@ def _hash(password: str) -> str:
 def _decoy() -> str:
     """Checked for an unknown name, so that the time taken does not tell who has an account."""
     return _hash(secrets.token_urlsafe())
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,5 +1,6 @@
 """Browsers' sessions and programs' tokens, each known by the digest of its secret."""
 
+import hashlib
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -32,20 +33,21 @@ class Token:
 
 
 def add(
-    connection: Connection, name: str, kind: Kind, label: str, digest: str, life: timedelta | None
+    connection: Connection, name: str, kind: Kind, label: str, secret: str, life: timedelta | None
 ) -> Token:
     now = time.time()
     connection.execute(tokens.delete().where(tokens.c.expires < now))
     expires = now + life.total_seconds() if life else None
     added = tokens.insert().values(
-        user_name=name, kind=kind, label=label, digest=digest, created=now, expires=expires
+        user_name=name, kind=kind, label=label, digest=_digest(secret), created=now, expires=expires
     )
     id = connection.execute(added.returning(tokens.c.id)).scalar_one()
-    return Token(id, label, datetime.fromtimestamp(now, UTC))
+    return Token(id, label, datetime.fromtimestamp(now, UTC), secret)
 
 
-def holder(connection: Connection, digest: str, kind: Kind) -> User | None:
-    row = connection.execute(_holder, {"digest": digest, "kind": kind, "now": time.time()}).first()
+def holder(connection: Connection, secret: str, kind: Kind) -> User | None:
+    wanted = {"digest": _digest(secret), "kind": kind, "now": time.time()}
+    row = connection.execute(_holder, wanted).first()
     return User(*row) if row else None
 
 
@@ -60,21 +62,22 @@ def revoke_for_api(connection: Connection, name: str, id: int) -> bool:
     return connection.execute(theirs).rowcount > 0
 
 
-def end_session(connection: Connection, digest: str) -> None:
-    connection.execute(tokens.delete().filter_by(digest=digest))
+def end_session(connection: Connection, secret: str) -> None:
+    connection.execute(tokens.delete().filter_by(digest=_digest(secret)))
 
 
 def end_sessions_of(connection: Connection, name: str) -> None:
     connection.execute(tokens.delete().filter_by(user_name=name, kind="session"))
 
 
-def add_for_service(connection: Connection, label: str, digest: str) -> Token:
-    added = service_tokens.insert().values(label=label, digest=digest, created=time.time())
-    return _token(connection.execute(added.returning(service_tokens)).one())
+def add_for_service(connection: Connection, label: str, secret: str) -> Token:
+    added = service_tokens.insert().values(label=label, digest=_digest(secret), created=time.time())
+    return _token(connection.execute(added.returning(service_tokens)).one(), secret)
 
 
-def is_of_service(connection: Connection, digest: str) -> bool:
-    return connection.scalar(select(service_tokens.c.id).filter_by(digest=digest)) is not None
+def is_of_service(connection: Connection, secret: str) -> bool:
+    known = select(service_tokens.c.id).filter_by(digest=_digest(secret))
+    return connection.scalar(known) is not None
 
 
 def list_for_services(connection: Connection) -> list[Token]:
@@ -85,5 +88,9 @@ def revoke_for_service(connection: Connection, id: int) -> bool:
     return connection.execute(service_tokens.delete().filter_by(id=id)).rowcount > 0
 
 
-def _token(row: AnyRow) -> Token:
-    return Token(row.id, row.label, datetime.fromtimestamp(row.created, UTC))
+def _token(row: AnyRow, secret: str | None = None) -> Token:
+    return Token(row.id, row.label, datetime.fromtimestamp(row.created, UTC), secret)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,8 +1,6 @@
 """Service tokens, with which a site acts for any owner."""
 
-import hashlib
 import secrets
-from dataclasses import replace
 
 from indexer.catalog import tokens
 from indexer.catalog.database import Catalog
@@ -17,13 +15,11 @@ class ServiceTokens:
     def issue(self, label: str) -> Token:
         secret = f"tagrank_service_{secrets.token_urlsafe(32)}"
         with self._catalog.bookkeeping() as connection:
-            return replace(
-                tokens.add_for_service(connection, label, _digest(secret)), secret=secret
-            )
+            return tokens.add_for_service(connection, label, secret)
 
     def accept(self, secret: str) -> bool:
         with self._catalog.reading() as connection:
-            return tokens.is_of_service(connection, _digest(secret))
+            return tokens.is_of_service(connection, secret)
 
     def list(self) -> list[Token]:
         with self._catalog.reading() as connection:
@@ -33,7 +29,3 @@ class ServiceTokens:
         with self._catalog.bookkeeping() as connection:
             if not tokens.revoke_for_service(connection, id):
                 raise NotFound(f"There is no service token {id}.")
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
