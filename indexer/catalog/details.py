@@ -37,8 +37,6 @@ class PhotoDetails(NamedTuple):
         )
 
 
-NONE = PhotoDetails()
-
 _columns = select(
     *photos.c["id", "name", "taken"],
     (sources.c.path == photos.c.path).label("is_shown"),

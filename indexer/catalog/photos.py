@@ -150,9 +150,5 @@ def listed_versions(connection: Connection) -> dict[int, int]:
     return as_dict(connection.execute(select(photos.c.id, photos.c.version).where(LISTED)))
 
 
-def changed_since(connection: Connection, version: int) -> Sequence[int]:
-    return connection.scalars(select(photos.c.id).where(photos.c.version > version)).all()
-
-
 def _listed_of(owner: str) -> AnySelect:
     return select(photos.c.id).where(photos.c.owner == owner, LISTED)

@@ -146,8 +146,7 @@ class Recorder:
             self.describe(photo, item, upload.digest, upload.description)
         else:
             file = sources.find(connection, photo.owner, location_of(photo.path))
-            picture = Picture._make(getattr(photo, name) for name in Picture._fields)
-            self._place(photo, item, picture, file.taken if file else None)
+            self._place(photo, item, photo.picture, file.taken if file else None)
         if put.shared != photo.shared:
             consent.share_photos(connection, [id], put.shared, urgency)
 
