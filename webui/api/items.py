@@ -3,7 +3,6 @@
 from typing import Any, BinaryIO, cast, get_args
 
 from flask import Response, jsonify, request
-from flask_smorest.fields import Upload as File
 from marshmallow import Schema, fields, validate
 from werkzeug.datastructures import FileStorage
 
@@ -17,7 +16,7 @@ from indexer.site.messages import ItemFields, VersionFields, site_owner, to_put
 from indexer.site.service import Service
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import described, many
-from webui.api.uploads import is_file, read_files, split_tags
+from webui.api.uploads import file_field, read_files, split_tags
 from webui.context import site, viewer
 from webui.identity import also_for_services, for_services, is_service
 from webui.limits import MAX_BODY_BYTES
@@ -29,7 +28,7 @@ _MOST_CHANGES = 1000
 
 
 class ItemForm(ItemFields):
-    photo = File(validate=is_file)
+    photo = file_field("photo")
 
 
 class Change(Schema):
@@ -74,7 +73,7 @@ class Clause(Schema):
 
 
 class PhotoForm(Schema):
-    photo = File(validate=is_file, required=True)
+    photo = file_field("photo", required=True)
     owner = Text("Whose words to use. A user can name only themselves.", load_default=None)
     tags = fields.List(Text("Tags typed so far, between commas."), load_default=list)
 

@@ -19,13 +19,16 @@ from webui.parsing import Text
 blueprint = ApiBlueprint("uploads", "Adding photos")
 
 
-def is_file(part: object) -> None:
-    if not isinstance(part, FileStorage):
-        raise ValidationError("Not a file. With curl, write photos=@FILE.")
+def file_field(name: str, *, required: bool = False) -> File:
+    def is_file(part: object) -> None:
+        if not isinstance(part, FileStorage):
+            raise ValidationError(f"Not a file. With curl, write {name}=@FILE.")
+
+    return File(validate=is_file, required=required)
 
 
 class Form(Schema):
-    photos = fields.List(File(validate=is_file), required=True, validate=validate.Length(min=1))
+    photos = fields.List(file_field("photos"), required=True, validate=validate.Length(min=1))
     tags = fields.List(
         Text('Tags for every photo, between commas. Quote one that holds a comma: "Rome, GA".'),
         load_default=list,

@@ -1,13 +1,13 @@
 """An owner's keyword list, and their say in what is guessed."""
 
 from flask import request
-from flask_smorest.fields import Upload as File
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, fields
 from werkzeug.datastructures import FileStorage
 
 from indexer.access import wording
 from webui.api.blueprint import ApiBlueprint
 from webui.api.schemas import described, many
+from webui.api.uploads import file_field
 from webui.context import site, viewer
 from webui.limits import MAX_BODY_BYTES
 from webui.parsing import Text
@@ -15,13 +15,8 @@ from webui.parsing import Text
 blueprint = ApiBlueprint("words", "Your own words")
 
 
-def _is_file(part: object) -> None:
-    if not isinstance(part, FileStorage):
-        raise ValidationError("Not a file. With curl, write file=@FILE.")
-
-
 class ListFile(Schema):
-    file = File(required=True, validate=_is_file)
+    file = file_field("file", required=True)
 
 
 class Only(Schema):

@@ -38,3 +38,13 @@ def test_an_export_of_sidecars_names_the_item_that_it_cannot_reach(site, tmp_pat
             main, ["export", *options], env=environment(site.library.settings)
         )
         assert f"item a7: a site keeps it, at {site.files.url}/photos/dog0.jpg" in done.stderr
+
+
+def test_text_in_place_of_a_file_is_refused_with_the_name_of_its_own_field(site):
+    answer = site.call(
+        "PUT",
+        "items/1",
+        data={"owner": "ann", "photo": "dog.jpg"},
+        content_type="multipart/form-data",
+    )
+    assert (answer.status_code, "write photo=@FILE" in answer.text) == (400, True)
