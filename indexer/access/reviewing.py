@@ -119,8 +119,7 @@ class Reviewer(Viewing):
         return list(unique_everseen(Speller(self.library, self.viewer).names(keys).values()))
 
     def _choices(self, connection: Connection) -> own_words.Choices:
-        owner = self.acting_owner(connection)
-        return own_words.choices(connection, [owner])[owner]
+        return own_words.choices_of(connection, self.acting_owner(connection))
 
     def _own(self, *parts: Query) -> Query:
         return And(parts if self.viewer is None else (*parts, Owner(self.viewer)))

@@ -140,7 +140,7 @@ class Wording(Editor):
         return self._change(change)
 
     def _chosen(self, connection: Connection) -> own_words.Choices:
-        return own_words.choices(connection, [self.owner])[self.owner]
+        return own_words.choices_of(connection, self.owner)
 
     def _change(self, change: Callable[[Connection], None]) -> OwnWords:
         def record(connection: Connection) -> int:

@@ -54,7 +54,7 @@ def hand_over(connection: Connection, former: str, heir: str) -> list[int]:
         # What each of them taught now reaches the other's photos.
         everything = connection.scalars(listed.filter_by(owner=heir)).all()
         scheduling.owe_ranking(connection, everything, Urgency.UPKEEP)
-    chosen = own_words.choices(connection, [heir])[heir]
+    chosen = own_words.choices_of(connection, heir)
     if (ids and chosen != had_chosen[former]) or (had_photos and chosen != had_chosen[heir]):
         # So does what each of them chose to have guessed.
         edit = Owed(choosing.record(connection, heir), heir)

@@ -83,6 +83,10 @@ def choices(connection: Connection, owners: Iterable[str]) -> defaultdict[str, C
     return found
 
 
+def choices_of(connection: Connection, owner: str) -> Choices:
+    return choices(connection, [owner])[owner]
+
+
 def choices_by_photo(connection: Connection, ids: Iterable[int]) -> dict[int, Choices]:
     """Only for the photos whose owner has made any."""
     owners = _choosers(connection, ids)
@@ -145,7 +149,7 @@ def restrain(
 
 
 def restrained(connection: Connection, owner: str, rankings: Sequence[Ranking]) -> list[Ranking]:
-    chosen = choices(connection, [owner])[owner]
+    chosen = choices_of(connection, owner)
     keys = {key for each in rankings for key in (*each.afsvm, *each.refined, *each.personal)}
     keys.update(tag.key for each in rankings for tag in each.tags)
     allowed = {key: key for key in keys if not chosen.forbids(key)}
@@ -183,4 +187,4 @@ def _choosers(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
 
 def _of_viewer(connection: Connection, viewer: str | None) -> Choices:
     owner = facts.get(connection, "default_owner") if viewer is None else viewer
-    return choices(connection, [owner])[owner]
+    return choices_of(connection, owner)
