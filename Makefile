@@ -27,7 +27,7 @@ run: .venv/for-running
 	"$(BIN)/tagrank" serve --port $(PORT) $(if $(PHOTOS),"$(patsubst ~/%,$(HOME)/%,$(PHOTOS))")
 
 test: .venv/for-testing
-	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
+	"$(BIN)/pytest" --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/for-testing
 	"$(BIN)/ruff" check

@@ -108,7 +108,6 @@ RUNS = {
     "shoots-retagging": (other_peoples_shoots, DEFAULT_ENCODER, "retagging"),
     "shoots-ablation": (shoots, DEFAULT_ENCODER, "ablation"),
     "mirflickr-classic": (mirflickr, "classic", "search"),
-    "shoots-classic": (other_peoples_shoots, "classic", "retagging"),
     "div400-ablation": (div400, "", "ablation"),
     "div400-retagging": (landmarks, "", "retagging"),
     "div400-personalization": (div400, "", "personalization"),

@@ -12,6 +12,7 @@ from flask import (
     request,
     url_for,
 )
+from werkzeug import exceptions
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from indexer.accounts import ATTEMPT_WINDOW, TooManyAttempts
@@ -65,6 +66,8 @@ def _http_error(error: HTTPException) -> Response:
         back = here if request.method == "GET" and request.path != "/" else None
         return make_response(redirect(url_for("sessions.login", next=back), 303))
     message = error.description or error.name
+    if message == exceptions.NotFound.description:
+        message = "There is nothing at this address."
     if isinstance(error, RequestEntityTooLarge):
         mebibytes = (request.max_content_length or 0) // 2**20
         message = f"This request may hold at most {mebibytes:,} MiB, in {MAX_FORM_PARTS:,} parts."

@@ -87,7 +87,7 @@ class _LibraryCollector(Collector):
         yield GaugeMetricFamily("tagrank_photos", "Photos in the library.", status.photos)
         yield GaugeMetricFamily("tagrank_photos_waiting", "Photos not yet tagged.", status.waiting)
         yield GaugeMetricFamily("tagrank_failures", "Files that were set aside.", status.failed)
-        yield _labelled("tagrank_jobs", "Work owed.", "stage", status.queue)
+        yield _labelled("tagrank_jobs", "Waiting jobs.", "stage", status.queue)
         held = backlogs(self._library).items()
         sizes = {name: each.size for name, each in held}
         ages = {name: each.seconds for name, each in held if each.seconds is not None}

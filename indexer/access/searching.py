@@ -95,7 +95,8 @@ class Searcher(Viewing):
     def leading(self, limit: int) -> list[Count]:
         search = self.read("")
         commonest = search.lookups.ask(lambda engine: engine.tag_counts(self.viewer, "", 2 * limit))
-        return search.counted([key for key, _ in commonest], limit)
+        keys = sorted((key for key, _ in commonest), key=lambda key: twins(key)[0] in FILLER)
+        return search.counted(keys, limit)
 
     def waiting(self) -> tuple[int, bool]:
         """How many of the viewer's photos have no tags yet, and whether results are to come."""

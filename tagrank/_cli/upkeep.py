@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--retry", is_flag=True, help="First try the failed files again.")
 @click.option("--dismiss", is_flag=True, help="Take the failed files off the list.")
 def status(retry: bool, dismiss: bool) -> None:
-    """Show the work owed, and what failed and why."""
+    """Show the waiting jobs, and what failed and why."""
     from indexer.access.monitoring import Monitor
     from indexer.site.receivers import backlogs
 
@@ -34,7 +34,7 @@ def status(retry: bool, dismiss: bool) -> None:
     click.echo(f"{counted(now.photos, 'photo')} in {library.settings.library}")
     if now.queue:
         owed = ", ".join(f"{count:,} {stage}" for stage, count in now.queue.items())
-        click.echo(f"{now.waiting:,} waiting for tags. Work owed: {owed}")
+        click.echo(f"{now.waiting:,} waiting for tags. Waiting jobs: {owed}")
     if now.obstacle:
         click.echo(f"Held up: {one_line(now.obstacle)}")
     for name, backlog in held.items():

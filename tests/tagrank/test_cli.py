@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from indexer.access.editing import Editor
-from indexer.intake import adding
+from indexer.intake import judging
 from indexer.library import Library
 from indexer.pipeline.waking import Workers
 from indexer.settings import Settings
@@ -88,11 +88,11 @@ def test_add_goes_on_after_ctrl_c(tagrank, folder, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(adding, "_FILES_AT_ONCE", 1)
+        patch.setattr(judging, "_FILES_AT_ONCE", 1)
         patch.setattr(Workers, "wake", interrupt)
         assert "Stopped" in tagrank("add", folder, status=130).stderr
     assert "1 added, 1 unchanged" in tagrank("add", folder).stderr
-    assert "Work owed" not in tagrank("status").stdout
+    assert "Waiting jobs" not in tagrank("status").stdout
 
 
 def test_a_malformed_query_is_pointed_at(tagrank):

@@ -13,6 +13,7 @@ from werkzeug.test import encode_multipart
 from indexer.catalog import tables
 from indexer.errors import Busy, Unavailable
 from indexer.pipeline.waiting import finish_work
+from indexer.pipeline.worker import Worker
 from tests.scenes import draw, found, typed
 from tests.webui.clients import with_token
 from webui.app import create_app
@@ -110,6 +111,7 @@ def test_a_receipt_is_kept_for_a_week(client, library):
             receipts = tables.receipts
             connection.execute(receipts.update().values(made=receipts.c.made - days * 86400))
         prepare(client, TWO, f"after {days}")()
+        Worker(library).step_or_warn()
         with library.catalog.reading() as connection:
             return set(connection.scalars(select(receipts.c.key)))
 
@@ -145,11 +147,11 @@ def test_files_go_if_the_catalog_refused_and_stay_if_only_its_answer_was_lost(
     writing = library.catalog.writing
 
     @contextmanager
-    def failing_once():
+    def failing_once(owners):
         monkeypatch.undo()
         if not committed:
             raise Busy("Its turn did not come.")
-        with writing() as connection:
+        with writing(owners) as connection:
             yield connection
         raise Unavailable("The connection broke.")
 

@@ -55,7 +55,7 @@ class Dismissal(Schema):
 @blueprint.route("/status")
 @blueprint.response(200, Status)
 def status() -> dict[str, Any]:
-    """Count your photos, the work owed and the failures"""
+    """Count your photos, the waiting jobs and the failures"""
     current = user()
     held = backlogs(site().library) if current is None or current.admin else {}
     return vars(monitor().status()) | {"site": {name: held[name]._asdict() for name in held}}

@@ -26,4 +26,4 @@ def test_work_that_is_still_owed_is_no_fault(library):
 def test_a_missing_file_is_named(library, tmp_path):
     add(library, path := save(tmp_path / "a.jpg"))
     path.unlink()
-    assert missing_files(library) == [path]
+    assert missing_files(library) == [str(path)]

@@ -10,6 +10,7 @@ import pytest
 from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.accounts import Accounts
+from indexer.catalog import photos as stored_photos
 from indexer.intake.adding import Intake, find
 from indexer.library import Library
 from indexer.operations.health import compare_index
@@ -131,7 +132,9 @@ class Life:
 
     def check(self):
         finish_work(self.library)
-        shared = [photo for photo in self.photos if photo.shared_in and not photo.trashed]
+        missing = self.missing()
+        assert not any(photo.path for photo in self.photos if photo.id in missing)
+        shared = [p for p in self.photos if p.shared_in and not p.trashed and p.id not in missing]
         seen = Browser(self.library, "eve").photos(range(1, 200))
         assert [each.photo.id for each in seen] == [photo.id for photo in shared]
         assert len(seen_by(self.library, "eve")) == len(shared)
@@ -142,6 +145,12 @@ class Life:
             assert own == [photo.id for photo in self.photos if photo.owner == owner]
         for photo in self.photos:
             assert photo.trashed or typed(self.library, photo.id) == sorted(photo.tags)
+
+    def missing(self):
+        """A deleted file's photo leaves the results, once a scan has noticed."""
+        with self.library.catalog.reading() as connection:
+            rows = stored_photos.load(connection, range(1, 200)).values()
+        return {row.id for row in rows if row.standing == "missing"}
 
     def scan(self, owner):
         intake = Intake(self.library, self.random.choice([owner, owner.upper(), owner.title()]))

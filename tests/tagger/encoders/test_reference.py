@@ -91,7 +91,7 @@ def test_a_region_is_what_the_published_head_makes_of_one_token(transformers, mo
 
 def test_the_speed_baseline_is_the_published_model(transformers, model, photos):
     checkpoint, baseline = Checkpoint(model), Baseline(str(model))
-    images, _, _ = published(transformers, checkpoint, photos[:1], [Tokenizer(checkpoint).ids("")])
+    images, _ = published(transformers, checkpoint, photos[:1], [Tokenizer(checkpoint).ids("")])
     photos[0].save(model / "photo.png")
     features = baseline.encode([baseline.prepare(model / "photo.png")])
     np.testing.assert_allclose(features, images, atol=1e-5)
@@ -112,7 +112,7 @@ def test_the_default_model_stays_close_to_the_published_one(
     words, photos = [*WORDS[:4], "Sonnenuntergang", "東京タワー"], photos[:4]
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
     ids = tokenizer(list(map(prompt, words)), padding="max_length", max_length=64)["input_ids"]
-    images, texts, _ = published(transformers, default, photos, ids)
+    images, texts = published(transformers, default, photos, ids)
 
     encoder = open_encoder(DEFAULT_ENCODER, tmp_path)
     features = wholes(encoder, photos)
