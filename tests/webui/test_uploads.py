@@ -148,6 +148,10 @@ def test_files_go_if_the_catalog_refused_and_stay_if_only_its_answer_was_lost(
 
     @contextmanager
     def failing_once(owners):
+        if not owners:  # This turn only finds out whose photos they are.
+            with writing(owners) as connection:
+                yield connection
+            return
         monkeypatch.undo()
         if not committed:
             raise Busy("Its turn did not come.")
