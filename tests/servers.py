@@ -19,6 +19,8 @@ from pathlib import Path
 
 # OpenSearch and PostgreSQL refuse to run as root.
 ACCOUNT = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+# Java's optimizing compiler costs the tests more than it saves them. Benchmarks keep it.
+QUICK_JAVA = "-XX:TieredStopAtLevel=1" if os.environ.get("CI") else ""
 
 
 def programs():
@@ -157,7 +159,7 @@ class OpenSearch(Server):
     def environment(self):
         return {
             "OPENSEARCH_JAVA_HOME": programs() / "lib/jvm",
-            "OPENSEARCH_JAVA_OPTS": f"-Xms{self.heap} -Xmx{self.heap}",
+            "OPENSEARCH_JAVA_OPTS": f"-Xms{self.heap} -Xmx{self.heap} {QUICK_JAVA}",
             "OPENSEARCH_PATH_CONF": self.folder / "config",
             "OPENSEARCH_TMPDIR": self.folder / "tmp",
         }

@@ -67,7 +67,7 @@ def _http_error(error: HTTPException) -> Response:
         return make_response(redirect(url_for("sessions.login", next=back), 303))
     message = error.description or error.name
     if message == exceptions.NotFound.description:
-        message = "There is nothing at this address."
+        message = "This address was not found."
     if isinstance(error, RequestEntityTooLarge):
         mebibytes = (request.max_content_length or 0) // 2**20
         message = f"This request may hold at most {mebibytes:,} MiB, in {MAX_FORM_PARTS:,} parts."
