@@ -73,6 +73,8 @@ def site_settings(tmp_path, database_url):
         database_url=database_url,
         broker_url=require(os.environ.get("TAGRANK_TEST_BROKER_URL"), "Redis"),
         search_url=require(os.environ.get("TAGRANK_TEST_SEARCH_URL"), "a search server"),
+        # By default it follows the library's id, which all copies of a stored library share.
+        search_index=f"test-{uuid.uuid4().hex}",
     )
     yield settings
     with Library(settings) as library:

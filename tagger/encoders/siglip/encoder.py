@@ -1,14 +1,18 @@
 """SigLIP behind the `Encoder` interface."""
 
+import threading
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image, Resampling
+from threadpoolctl import ThreadpoolController
 
 from tagger import regions
+from tagger.arrays import Floats
 from tagger.encoders.interface import Encoded
 from tagger.encoders.siglip.download import is_hub_name
 from tagger.encoders.siglip.model import Model
@@ -16,6 +20,8 @@ from tagger.encoders.siglip.text import SiglipText
 
 # Raise this when photos' features change so much that stored ones must be computed again.
 FEATURES_VERSION = 1
+
+_limiting, _thread_pools = threading.Lock(), cache(ThreadpoolController)
 
 
 class SiglipEncoder:
@@ -44,4 +50,11 @@ class SiglipEncoder:
 
     def encode(self, prepared: Sequence[NDArray[Any]]) -> list[Encoded]:
         outputs = self._model.image_tower().run(prepared) if len(prepared) else ()
-        return [Encoded(rows[0].copy(), regions.pack(rows[1:])) for rows in outputs]
+        return [Encoded(rows[0].copy(), _pack_beside_tower(rows[1:])) for rows in outputs]
+
+
+def _pack_beside_tower(vectors: Floats) -> bytes:
+    """On one thread: BLAS's others would spin after each call, on cores that the tower needs."""
+    # The limit is the whole process's, and overlapping ones would leave it in force.
+    with _limiting, _thread_pools().limit(limits=1):
+        return regions.pack(vectors)

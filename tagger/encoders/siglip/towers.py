@@ -30,8 +30,8 @@ def image_tower(
             x, sizes = merge(op, x, sizes, keys, attention, kept[index])
             merged = True
         x = layers.feed_forward(x, layer)
-    whole, regions = _pool(op, checkpoint, x, sizes), _regions(layers, checkpoint, x)
-    return op.serialize(op("Concat", whole, regions, axis=0))
+    attended = op("Concat", _pool(op, checkpoint, x, sizes), _alone(layers, checkpoint, x), axis=0)
+    return op.serialize(layers.feed_forward(attended, "head", norm="layernorm"))
 
 
 def tokens_kept(shape: Shape, merges: Mapping[float, float] = MERGES) -> dict[int, int]:
@@ -86,15 +86,14 @@ def _pool(op: Graph, checkpoint: Checkpoint, x: Node, sizes: Node) -> Node:
     means = op("Unsqueeze", op("MatMul", op("Softmax", scores), x), [1])
     values = op("MatMul", means, value.weight.reshape(heads, -1, width).swapaxes(1, 2))
     pooled = op("Add", op("Reshape", values, [1, width]), value.bias)
-    pooled = in_float32(op, pooled, layers.affine("head.attention.out_proj"))
-    return layers.feed_forward(pooled, "head", norm="layernorm")
+    return in_float32(op, pooled, layers.affine("head.attention.out_proj"))
 
 
-def _regions(layers: Layers, checkpoint: Checkpoint, x: Node) -> Node:
-    """Each token as the pooling head would see it alone, which puts it in the text's space."""
+def _alone(layers: Layers, checkpoint: Checkpoint, x: Node) -> Node:
+    """Each token as if the head had pooled it alone, which puts a region in the text's space."""
     value, out = _projections(checkpoint)[2], layers.affine("head.attention.out_proj")
     both = Affine(out.weight @ value.weight, out.weight @ value.bias + out.bias)
-    return layers.feed_forward(layers.normed_linear(x, "post_layernorm", both), "head", "layernorm")
+    return layers.normed_linear(x, "post_layernorm", both)
 
 
 def _projections(checkpoint: Checkpoint) -> list[Affine]:
