@@ -34,6 +34,7 @@ class Hit:
     score: float  # −τ + 1/n
     confidence: float
     damage: str | None = None  # why only a part of it shows
+    item: str | None = None  # the id that a site gave it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +112,7 @@ class Library:
                 score=hit.score,
                 confidence=hit.confidence,
                 damage=hit.photo.damage,
+                item=hit.photo.item,
             )
             for results in searcher.search_all(query, possible=possible, sort=sort, limit=limit)
             for hit in results.hits

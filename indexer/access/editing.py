@@ -1,7 +1,7 @@
 """Correcting tags, deleting photos and sharing batches. Only an owner may."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable
+from contextlib import AbstractContextManager, suppress
 
 from indexer.access.records import Edit
 from indexer.access.viewing import Viewing
@@ -110,25 +110,15 @@ class Editor(Viewing):
             changed = consent.share_photos(connection, ids, shared, Urgency.WAITED_FOR)
         self.library.index.show_now(changed)
 
-    @contextmanager
-    def _writing(self, ids: Collection[int] | None = None) -> Iterator[Connection]:
+    def _writing(self, ids: Collection[int] | None = None) -> AbstractContextManager[Connection]:
         """For the viewer's photos. The operator's are everyone's, unless `ids` names them."""
-        if self.viewer is not None or ids is None:
-            with self.catalog.writing(None if self.viewer is None else [self.viewer]) as connection:
-                yield connection
-            return
-        with self.catalog.reading() as connection:
-            owners = self._owners(connection, ids)
-        while True:
-            with self.catalog.writing(owners) as connection:
-                # An account may have taken the photos over meanwhile.
-                locked, owners = owners, self._owners(connection, ids)
-                if owners <= locked:
-                    yield connection
-                    return
-
-    def _owners(self, connection: Connection, ids: Collection[int]) -> set[str]:
-        return {row.owner for row in self.rows(connection, ids).values()}
+        if self.viewer is not None:
+            return self.catalog.writing([self.viewer])
+        if ids is None:
+            return self.catalog.writing()
+        return self.catalog.writing_for(
+            lambda connection: {row.owner for row in self.rows(connection, ids).values()}
+        )
 
     def _require_own(self, connection: Connection, ids: Collection[int]) -> None:
         trashed = [row.id for row in self.own_rows(connection, ids) if row.standing == "trashed"]

@@ -2,8 +2,8 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -81,16 +81,10 @@ class Uploader(Viewing):
         self.library.index.show_now([each.photo.id for each in receipt.photos])
         return receipt
 
-    @contextmanager
-    def _writing(self) -> Iterator[Connection]:
-        owner = self.viewer
-        while True:
-            # The operator's first turn only finds the default owner, who may change until locked.
-            with self.catalog.writing([] if owner is None else [owner]) as connection:
-                locked, owner = owner, self.acting_owner(connection)
-                if locked == owner:
-                    yield connection
-                    return
+    def _writing(self) -> AbstractContextManager[Connection]:
+        if self.viewer is not None:
+            return self.catalog.writing([self.viewer])
+        return self.catalog.writing_for(lambda connection: [self.acting_owner(connection)])
 
     def _receive(self, files: Files, received: list[Received]) -> list[Rejected]:
         failed = []

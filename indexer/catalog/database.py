@@ -85,6 +85,18 @@ class Catalog:
 
         return self._changing(keys, keys, begin)
 
+    @contextmanager
+    def writing_for(self, find: Callable[[Connection], Collection[str]]) -> Iterator[Connection]:
+        """The same for owners who must be looked up, and so may change until they are locked."""
+        with self.reading() as connection:
+            owners = find(connection)
+        while True:
+            with self.writing(owners) as connection:
+                locked, owners = set(map(name_key, owners)), find(connection)
+                if locked.issuperset(map(name_key, owners)):
+                    yield connection
+                    return
+
     def storing(self, owners: Collection[str]) -> AbstractContextManager[Connection]:
         """The same for a worker, which has better things to do than wait for a frozen owner."""
         keys = frozenset(map(name_key, owners))

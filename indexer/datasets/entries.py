@@ -42,7 +42,7 @@ def read_photos(source: Path) -> list[Entry]:
             log.warning("%s: %s", candidate.path, error)
             continue
         listed = candidate.listing or Listing(source, 0)
-        owner, taken = listed.owner or _UNNAMED_OWNER, most_trusted([listed.taken, said.taken])
+        owner, taken = listed.owner or _UNNAMED_OWNER, most_trusted(listed, said.taken)
         keywords, removed = listed.keywords + said.keywords, listed.removed + said.removed
         entries.append(Entry(candidate.path, None, owner, taken, keywords, removed))
     return entries

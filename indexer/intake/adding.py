@@ -319,14 +319,11 @@ class Intake:
 
         An account made during an import may respell a name, or take over the unowned photos.
         """
-        heir = self._default_owner
-        while True:
-            present = {name: heir if name == self._default_owner else name for name in names}
-            with self._library.catalog.writing(present.values()) as connection:
-                expected, heir = heir, facts.get(connection, "default_owner")
-                if heir == expected:
-                    yield (
-                        connection,
-                        {name: owners.enrol(connection, present[name]) for name in names},
-                    )
-                    return
+
+        def present(connection: Connection) -> dict[str, str]:
+            heir = facts.get(connection, "default_owner")
+            return {name: heir if name == self._default_owner else name for name in names}
+
+        with self._library.catalog.writing_for(lambda each: present(each).values()) as connection:
+            now = present(connection)
+            yield connection, {name: owners.enrol(connection, now[name]) for name in names}

@@ -46,7 +46,7 @@ class Arrival:
 
     @property
     def taken(self) -> datetime | None:
-        return most_trusted([self.listing.taken if self.listing else None, self.description.taken])
+        return most_trusted(self.listing, self.description.taken)
 
 
 def location_of(path: Path, manifest: Path | None = None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, time
 from typing import NamedTuple
 
-from indexer.reading.records import Precision
+from indexer.reading.records import Listing, Precision
 
 # Year first, as EXIF, XMP and IPTC have it. XMP may stop after any part, and the others put
 # zeros or blanks for what is not known.
@@ -64,5 +64,9 @@ def best_date(values: Iterable[object]) -> Date | None:
     return best
 
 
-def most_trusted(dates: Iterable[datetime | None]) -> datetime | None:
-    return date.start if (date := best_date(dates)) else None
+def most_trusted(listing: Listing | None, own: datetime | None) -> datetime | None:
+    """A manifest's date, unless the photo's own says more of the same year, month or day."""
+    if not (listing and listing.taken):
+        return own
+    refined = own and Date(listing.taken, listing.precision).is_refined_by(Date(own))
+    return own if refined else listing.taken

@@ -35,11 +35,9 @@ _ARCHIVE_SUFFIXES = {"zip", "tgz", "tar", "gz", "7z"}
 _ADDRESS = re.compile(r"\s*(?:s3|https?)://", re.IGNORECASE)
 
 
-def discover(
-    paths: Iterable[Path], exclude: Iterable[Path] = ()
-) -> Iterator[Candidate | Problem | Notice | Skipped]:
+def discover(paths: Iterable[Path]) -> Iterator[Candidate | Problem | Notice | Skipped]:
     """Only the files, and only those on this machine."""
-    for each in survey(paths, exclude):
+    for each in survey(paths):
         if isinstance(each, Announced):
             yield Problem(each.listing.manifest, f"line {each.listing.line} names no local file")
         elif not isinstance(each, Inventory):
@@ -147,20 +145,24 @@ class _Search:
         from indexer.reading.manifests import read_manifest
 
         listed: dict[tuple[Path, str | None], tuple[Folder, Listing]] = {}
+        announced: dict[tuple[str | None, str, str | None], Listing] = {}
         places: dict[str, Folder] = {}
         for each in read_manifest(manifest):
             if not isinstance(each, tuple):
                 yield each
                 continue
             written, listing = each
+            owner = listing.owner and name_key(listing.owner)
             if _ADDRESS.match(written):
-                yield Announced(listing, written.strip())
+                item = listing.id, written.strip(), owner
+                announced[item] = announced[item].joined(listing) if item in announced else listing
                 continue
             folder, path = self._locate(manifest, written, places)
-            subject = path, listing.owner and name_key(listing.owner)
+            subject = path, owner
             if earlier := listed.get(subject):
                 listing = earlier[1].joined(listing)
             listed[subject] = folder, listing
+        yield from (Announced(listing, source) for (_, source, _), listing in announced.items())
         for (path, _), (folder, listing) in listed.items():
             if split_name(path.name)[1] in formats.VIDEO_SUFFIXES:
                 yield _no_photo(path)

@@ -84,6 +84,7 @@ class Listing:
         return replace(
             self,
             taken=self.taken or later.taken,
+            precision=self.precision if self.taken else later.precision,
             keywords=tuple(dict.fromkeys(self.keywords + later.keywords)),
             removed=tuple(dict.fromkeys(self.removed + later.removed)),
             shared=later.shared if self.shared is None else self.shared,

@@ -122,6 +122,7 @@ class _Backfill:
             rejected=tag_names(listing.removed),
             title=listing.title or listing.caption,
             taken=listing.taken,
+            precision=listing.precision,
             shared=bool(listing.shared),
             # Below whatever the site has sent itself.
             version=0,

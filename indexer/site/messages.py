@@ -11,7 +11,7 @@ from marshmallow import Schema, ValidationError, fields, pre_load, validate
 from indexer.catalog.words import REFERENCE_PREFIX
 from indexer.errors import Refused
 from indexer.names import MAX_TAGS_A_PHOTO, name_key, owner_name, tag_names
-from indexer.reading.records import Keyword, sign
+from indexer.reading.records import Keyword, Precision, sign
 
 # Elasticsearch's limit for an `_id`.
 MAX_ID_BYTES = 512
@@ -32,6 +32,8 @@ class Put:
     shared: bool = False
     group: str | None = None
     version: int | None = None
+    # Only a manifest can give a mere year or month.
+    precision: Precision | None = None
 
     @property
     def signature(self) -> str:

@@ -1,7 +1,7 @@
 """Puts what a site says into the catalog. An item is a photo from the start, read or not."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from datetime import date, datetime
 from pathlib import Path
 
@@ -34,9 +34,7 @@ from indexer.catalog.verdicts import Verdict
 from indexer.intake.arrivals import location_of
 from indexer.intake.places import file_source, listed_source
 from indexer.intake.receiving import Received, name_of
-from indexer.names import name_key
 from indexer.photo_files import ITEMS, is_kept_by_site
-from indexer.reading.dates import most_trusted
 from indexer.reading.records import Description, Listing, sign
 from indexer.site.messages import Put
 from tagger.words.normal_forms import normal_form
@@ -45,21 +43,12 @@ from tagger.words.normal_forms import normal_form
 _MANIFEST = Path("site")
 
 
-@contextmanager
 def writing(
     catalog: Catalog, ids: list[str], new_owners: Iterable[str] = ()
-) -> Iterator[Connection]:
+) -> AbstractContextManager[Connection]:
     """A transaction that holds these ids, their owners, and the owners that they are to have."""
     names = {*new_owners, *(f"item:{id}" for id in ids)}
-    with catalog.reading() as connection:
-        names |= _owners_of(connection, ids)
-    while True:
-        with catalog.writing(names) as connection:
-            held, needed = set(map(name_key, names)), _owners_of(connection, ids)
-            if held.issuperset(map(name_key, needed)):
-                yield connection
-                return
-        names |= needed
+    return catalog.writing_for(lambda connection: names | _owners_of(connection, ids))
 
 
 class Recorder:
@@ -161,7 +150,14 @@ class Recorder:
         rankings.publish(connection, [id], urgency)
 
     def _store_words(self, photo: StoredPhoto, put: Put, before: Item) -> None:
-        listing = Listing(_MANIFEST, 0, taken=put.taken, keywords=put.tags, title=put.title)
+        listing = Listing(
+            _MANIFEST,
+            0,
+            taken=put.taken,
+            precision=put.precision,
+            keywords=put.tags,
+            title=put.title,
+        )
         sources.store(self._connection, [listed_source(photo.id, photo.owner, photo.path, listing)])
         # What its owner said in Tagrank's own pages stands, unless the site now says otherwise.
         withdrawn = [*before.rejected, *(normal_form(tag.name) for tag in put.tags)]
@@ -181,7 +177,7 @@ class Recorder:
         self, photo: StoredPhoto, item: Item, picture: Picture, own: datetime | None
     ) -> None:
         """Give the photo its picture, and the date and batch that follow from all that is known."""
-        connection, taken = self._connection, item.taken or most_trusted([own])
+        connection, taken = self._connection, item.taken or own
         origin, batch_id = self._origin(photo.item or "", taken, item.group), photo.batch_id
         if origin.key != batches.origin_key(connection, batch_id):
             scheduling.owe_ranking(connection, [photo.id], self._urgency)

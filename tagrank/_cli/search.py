@@ -35,8 +35,9 @@ def search(words: tuple[str, ...], possible: bool, sort: "Sort", limit: int, as_
             for number, results in enumerate(pages):
                 if number == 0:
                     _comment(results, limit, possible)
-                if results.hits:
-                    click.echo("\n".join(map(_as_json if as_json else _as_text, results.hits)))
+                if hits := results.hits:
+                    places = (library.files.address(hit.photo.path) for hit in hits)
+                    click.echo("\n".join(map(_as_json if as_json else _as_text, hits, places)))
                 for photo in (hit.photo for hit in results.hits if hit.photo.damage):
                     click.echo(f"{one_line(photo.path)} is damaged: {photo.damage}", err=True)
         except QueryError as error:
@@ -57,20 +58,22 @@ def _comment(results: "Results", limit: int, possible: bool) -> None:
         click.echo(one_line(remark), err=True)
 
 
-def _as_text(hit: "Hit") -> str:
-    return f"{hit.score:8.2f} {hit.confidence:5.0%}  {one_line(hit.photo.path)}"
+def _as_text(hit: "Hit", place: str) -> str:
+    name = f"item {hit.photo.item}" if hit.photo.item else place
+    return f"{hit.score:8.2f} {hit.confidence:5.0%}  {one_line(name)}"
 
 
-def _as_json(hit: "Hit") -> str:
+def _as_json(hit: "Hit", place: str) -> str:
     photo = hit.photo
     return json.dumps(
         {
             "id": photo.id,
-            "path": str(photo.path),
+            "path": place,
             "score": hit.score,
             "confidence": hit.confidence,
             "owner": photo.owner,
             "taken": photo.taken.isoformat() if photo.taken else None,
             "damage": photo.damage,
+            "item": photo.item,
         }
     )

@@ -8,7 +8,6 @@ from typing import Any
 
 from indexer.errors import Refused
 from indexer.names import owner_name
-from indexer.reading import dates
 from indexer.reading.keywords import clean, within_limits
 from indexer.reading.manifests import cells, columns
 from indexer.reading.manifests.records import Row
@@ -138,10 +137,8 @@ def _dated(
     faults = []
     for path, taken, listing in read:
         try:
-            if taken:
-                vague = dates.read_date(taken)
-                date, precision = read_date(taken, day_first), vague.precision if vague else None
-                listing = replace(listing, taken=date, precision=precision)
+            if date := taken and read_date(taken, day_first):
+                listing = replace(listing, taken=date.start, precision=date.precision)
         except ValueError as error:
             faults.append(f"line {listing.line}: {error}")
         yield path, listing

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from dateutil import parser
 
-from indexer.reading.dates import wall_clock
+from indexer.reading import dates
+from indexer.reading.dates import Date
 
 _BLANK = {"", "-", "?", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
@@ -38,15 +39,15 @@ def day_comes_first(texts: Iterable[str]) -> bool | None:
     return shown.pop() if len(shown) == 1 else None
 
 
-def read_date(text: str, day_first: bool | None) -> datetime | None:
+def read_date(text: str, day_first: bool | None) -> Date | None:
     """None for a blank. Raises ValueError, saying why, for what is no date or could be two."""
     text = unicodedata.normalize("NFKC", text[:100]).strip()
     if text.lower() in _BLANK:
         return None
     if _SERIAL.fullmatch(text):
         days = float(text.replace(",", "."))
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
-    if found := wall_clock(text):
+        return Date(_SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400)))
+    if found := dates.read_date(text):
         return found
     numeric = _YEAR_LAST.match(text)
     # Nobody writes the month first with dots.
@@ -61,17 +62,19 @@ def read_date(text: str, day_first: bool | None) -> datetime | None:
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str, day_first: bool) -> datetime | None:
+def _read(text: str, day_first: bool) -> Date | None:
     plain = _YEAR_FIRST.sub(r"\1-\2-\3 ", text)
     year_first = re.search(r"\d{4}-\d\d?-|\d{8}", plain)
     plain, day_first = _YEAR_LAST.sub(r"\1/\3/\4", plain), day_first and not year_first
     plain = _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups())), plain)
     try:
-        # What two defaults make of it shows whether it has a year and a month.
+        # What two defaults make of it shows whether it has a year, a month and a day.
         one, other = (
             _parse(plain, default, ignoretz=True, dayfirst=day_first)
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 1))
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
         )
     except (ValueError, OverflowError):
         return None
-    return one.replace(microsecond=0) if one == other and one.year >= 1000 else None
+    if one.year < 1000 or (one.year, one.month) != (other.year, other.month):
+        return None
+    return Date(one.replace(microsecond=0), None if one.day == other.day else "month")

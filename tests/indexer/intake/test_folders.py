@@ -294,6 +294,26 @@ def test_a_date_in_a_new_name_does_not_undo_a_manifests(library, folder):
     assert found(library, "taken:1987") == ["scan 2021-02-03.jpg"]
 
 
+@pytest.mark.parametrize(
+    ("listed", "day", "precision"),
+    [
+        ("2022", "2022-05-14", None),
+        ("May 2022", "2022-05-14", None),
+        ("1987", "1987-01-01", "year"),
+        ("June 1987", "1987-06-01", "month"),
+        ("06/1987", "1987-06-01", "month"),
+        ("45123.0", "2023-07-16", None),
+    ],
+)
+def test_a_manifests_year_or_month_says_no_more_than_it_knows(
+    library, tmp_path, listed, day, precision
+):
+    save(tmp_path / "a.jpg", taken="2022:05:14 09:30:11")
+    add(library, put(tmp_path / "list.csv", f"path,taken\na.jpg,\na.jpg,{listed}"))
+    assert found(library, f"taken:{day}") == ["a.jpg"]
+    assert details_of(library, "a.jpg").precision == precision
+
+
 @pytest.mark.parametrize("mark", [{"trashed": True}, {"inTrash": "true"}])
 def test_takeouts_deleted_photos_stay_out(library, folder, mark):
     for album, name, record in [("Roskakori", "a", mark), ("Trash", "b", {"trashed": False})]:

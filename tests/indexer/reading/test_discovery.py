@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from indexer.reading import formats
-from indexer.reading.discovery import discover
-from indexer.reading.records import Candidate, Problem, Skipped
+from indexer.reading.discovery import discover, survey
+from indexer.reading.records import Candidate, Inventory, Problem, Skipped
 from tests.indexer.reading.files import found, messages, packet, put
 
 
@@ -49,7 +49,8 @@ def test_a_file_is_found_once_however_it_is_named(tmp_path, monkeypatch):
 def test_an_excluded_folder_is_not_entered(tmp_path):
     put(tmp_path / "library" / "thumbnail.jpg")
     (tmp_path / "alias").symlink_to("library")
-    assert list(discover([tmp_path], exclude=[tmp_path / "library", tmp_path / "missing"])) == []
+    seen = survey([tmp_path], [tmp_path / "library", tmp_path / "missing"])
+    assert [each for each in seen if not isinstance(each, Inventory)] == []
 
 
 def test_what_the_shell_expands_a_star_to(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from celery import Celery
 from click.testing import CliRunner
 
+from indexer.access.browsing import Browser
 from indexer.access.monitoring import Monitor
 from indexer.catalog.jobs import Urgency
 from indexer.errors import Unavailable
@@ -126,3 +127,19 @@ def test_a_backfill_waits_behind_live_uploads_and_undoes_none(open_site, tmp_pat
         "its source answered 404"
     ]
     assert "0 added, 5 unchanged, 0 skipped, 1 failed" in add()
+
+
+def test_a_backfill_joins_an_items_rows_and_a_search_names_the_item(open_site, tmp_path):
+    def tagrank(*words):
+        return CliRunner().invoke(main, words, env=environment(site.library.settings))
+
+    site, manifest = open_site(), tmp_path / "old.csv"
+    source = site.files.offer("/photos/a.jpg", draw("dog"))
+    manifest.write_text(f"id,path,tags,taken\nx7,{source},Rex,\nx7,{source},Oma,1987")
+    assert "1 added" in tagrank("add", str(manifest)).stderr
+    assert site.tags("x7", "owner") == {"Rex", "Oma"}
+    assert "0 added, 1 unchanged" in tagrank("add", str(manifest)).stderr
+    assert tagrank("search", "Rex").stdout.endswith("item x7\n")
+    hit = json.loads(tagrank("search", "Rex", "--json").stdout)
+    assert hit["item"] == "x7"
+    assert Browser(site.library, None).photo(hit["id"]).details.precision == "year"
