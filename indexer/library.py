@@ -94,7 +94,7 @@ class Library:
     def models(self) -> "Models":
         from indexer.pipeline.loading import Models
 
-        return Models(self.catalog, self.settings)
+        return Models(self.catalog, self.settings, self.store)
 
     @cached_property
     def originals(self) -> "Originals":

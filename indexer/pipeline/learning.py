@@ -6,21 +6,15 @@ from indexer.catalog import Connection, classifiers, examples, facts, jobs, spel
 from indexer.catalog.classifiers import Stored
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Claim
-from indexer.pipeline.loading import Models
 from tagger.photos import Photo
+from tagger.pipeline import Tagger
 from tagger.visual.rare_tags import MAX_EXAMPLES, RareTag, RareTags, nominate
 from tagger.words.lexicon import OwnedWord
 
 TAGS_AT_ONCE = 48
 
 
-def run(claim: Claim, catalog: Catalog, models: Models) -> None:
-    encoder, tagger = models.encoder().name, models.tagger()
-    if tagger is None:
-        with catalog.bookkeeping() as connection:
-            jobs.release(connection, claim)
-        return
-
+def run(claim: Claim, catalog: Catalog, encoder: str, tagger: Tagger) -> None:
     claimed = map(classifiers.from_subject, claim.revisions)
     with catalog.reading() as connection:
         negatives = examples.load(connection, encoder, tagger.negatives, regions=True)

@@ -22,9 +22,8 @@ _FOLDER = Path("models")
 
 
 class Models:
-    def __init__(self, catalog: Catalog, settings: Settings) -> None:
-        self._catalog, self._settings = catalog, settings
-        self._store = FileStore(settings.library, settings.storage_url)
+    def __init__(self, catalog: Catalog, settings: Settings, store: FileStore) -> None:
+        self._catalog, self._settings, self._store = catalog, settings, store
         self._lock = threading.Lock()
         self._encoder: tuple[str, Encoder] | None = None
         self._tagger: tuple[str, Tagger] | None = None

@@ -8,7 +8,7 @@ from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Claim, Urgency
 from indexer.pipeline import learning
 from indexer.pipeline.loading import Models
-from tagger.encoders.interface import Encoded, TextTower
+from tagger.encoders.interface import Encoded, Encoder, TextTower
 from tagger.memo import SHORT_HISTORY
 from tagger.photos import Photo
 from tagger.pipeline import MAX_HISTORY, Tagger
@@ -24,12 +24,7 @@ _NEW_WORDS = 32
 _NEW_WORDS_IN_REQUEST = 8
 
 
-def run(claim: Claim, catalog: Catalog, models: Models) -> None:
-    encoder, tagger = models.encoder(), models.tagger()
-    if tagger is None:
-        _give_back(claim, catalog)
-        return
-
+def run(claim: Claim, catalog: Catalog, encoder: Encoder, tagger: Tagger) -> None:
     with catalog.reading() as connection:
         ids = photos.listed_ids_in(connection, claim.ids)
         batches = examples.load(connection, encoder.name, ids, regions=True)
@@ -41,7 +36,8 @@ def run(claim: Claim, catalog: Catalog, models: Models) -> None:
     if (postponed := set(unread[most:])) and claim.urgency is Urgency.UPKEEP and encoder.text:
         # Nobody waits, so the words are read step by step, and the batches are ranked once.
         encoder.text.encode([reading_of(names.get(key, key)) for key in unread[:_NEW_WORDS]])
-        _give_back(claim, catalog)
+        with catalog.bookkeeping() as connection:
+            jobs.release(connection, claim)
         return
     packed = map(rankings.pack, tagger.rank(batches, histories, names, rare, postponed))
     results = list(zip(batches, packed, strict=True))
@@ -88,8 +84,3 @@ def _unread(
         if text and may_infer(key) and key not in built_in_keys()
         if not text.is_known(reading_of(names.get(key, key)))
     ]
-
-
-def _give_back(claim: Claim, catalog: Catalog) -> None:
-    with catalog.bookkeeping() as connection:
-        jobs.release(connection, claim)

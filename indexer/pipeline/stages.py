@@ -19,11 +19,28 @@ from indexer.pipeline import (
     training,
     vector_filling,
 )
+from tagger.encoders.interface import Encoder
+from tagger.pipeline import Tagger
 
 
 class Plan(NamedTuple):
     at_once: int  # how many photos or subjects one claim takes
     run: Callable[[Claim, Library], None]
+
+
+def _with_model(
+    run: Callable[[Claim, Library, Encoder, Tagger], None],
+) -> Callable[[Claim, Library], None]:
+    def run_or_wait(claim: Claim, library: Library) -> None:
+        encoder, tagger = library.models.encoder(), library.models.tagger()
+        if tagger:
+            run(claim, library, encoder, tagger)
+            return
+        # The model was lost or discarded since the claim, and a new one is owed.
+        with library.catalog.bookkeeping() as connection:
+            jobs.release(connection, claim)
+
+    return run_or_wait
 
 
 PLANS = {
@@ -35,15 +52,25 @@ PLANS = {
     ),
     Stage.TRAIN: Plan(1, lambda claim, of: training.run(claim, of.catalog, of.models)),
     Stage.LEARN: Plan(
-        learning.TAGS_AT_ONCE, lambda claim, of: learning.run(claim, of.catalog, of.models)
+        learning.TAGS_AT_ONCE,
+        _with_model(
+            lambda claim, of, encoder, tagger: learning.run(claim, of.catalog, encoder.name, tagger)
+        ),
     ),
     Stage.VECTORS: Plan(1, lambda claim, of: vector_filling.run(claim, of.catalog)),
     Stage.RANK: Plan(
-        ranking.PHOTOS_AT_ONCE, lambda claim, of: ranking.run(claim, of.catalog, of.models)
+        ranking.PHOTOS_AT_ONCE,
+        _with_model(
+            lambda claim, of, encoder, tagger: ranking.run(claim, of.catalog, encoder, tagger)
+        ),
     ),
     Stage.TEACH: Plan(
         teaching.LESSONS_AT_ONCE,
-        lambda claim, of: teaching.run(claim, of.catalog, of.models, of.engine, of.neighbours),
+        _with_model(
+            lambda claim, of, encoder, tagger: teaching.run(
+                claim, of.catalog, encoder.name, tagger, of.engine, of.neighbours
+            )
+        ),
     ),
     Stage.INDEX: Plan(
         search_index.PHOTOS_AT_ONCE, lambda claim, of: indexing.run(claim, of.catalog, of.index)

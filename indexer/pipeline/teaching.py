@@ -26,7 +26,6 @@ from indexer.catalog.jobs import Claim, Urgency
 from indexer.catalog.lessons import Lesson
 from indexer.catalog.neighbours import Neighbours
 from indexer.pipeline import learning
-from indexer.pipeline.loading import Models
 from indexer.query.tree import And, Owner, any_twin
 from indexer.search.interface import SearchEngine, SearchRequest
 from tagger.pipeline import Tagger
@@ -69,18 +68,23 @@ class _Reach:
 
 
 def run(
-    claim: Claim, catalog: Catalog, models: Models, engine: SearchEngine, neighbours: Neighbours
+    claim: Claim,
+    catalog: Catalog,
+    encoder: str,
+    tagger: Tagger,
+    engine: SearchEngine,
+    neighbours: Neighbours,
 ) -> None:
     """The claim holds lessons of one owner."""
     claimed = list(map(lessons.from_subject, claim.revisions))
     [owner] = {lesson.owner for lesson in claimed}
-    keys, tagger = [lesson.key for lesson in claimed], models.tagger()
+    keys = [lesson.key for lesson in claimed]
     awaited, most = claim.urgency is Urgency.WAITED_FOR, _REACH[claim.urgency]
-    reach = _Reach(engine, neighbours, models.encoder().name, most)
-    moves = _moves(catalog, tagger, owner, keys, reach) if tagger else []
+    reach = _Reach(engine, neighbours, encoder, most)
+    moves = _moves(catalog, tagger, owner, keys, reach)
     with catalog.reading() as connection:
         has_more = awaited and len(photos.listed_ids_of(connection, owner, most + 1)) > most
-    if tagger and has_more and len(moves) > _SPREADING * most:
+    if has_more and len(moves) > _SPREADING * most:
         moves, has_more = _moves(catalog, tagger, owner, keys, replace(reach, most=_FAR)), False
 
     with catalog.storing(claim.owners) as connection:
@@ -95,8 +99,7 @@ def run(
         scheduling.owe_ranking(connection, lists, Urgency.UPKEEP)
         if has_more:
             lessons.owe(connection, [Lesson(owner, key) for key in current], Urgency.UPKEEP)
-        if tagger:
-            _owe_learning(connection, tagger, owner, current)
+        _owe_learning(connection, tagger, owner, current)
 
 
 def _owe_learning(connection: Connection, tagger: Tagger, owner: str, keys: Set[str]) -> None:

@@ -14,6 +14,7 @@ from indexer.reading.damage import find_damage
 from indexer.reading.dates import Date, best_date, wall_clock
 from indexer.reading.formats import folded, split_name
 from indexer.reading.headers import Header
+from indexer.reading.imprints import EXIF
 from indexer.reading.keywords import MAX_KEYWORDS, clean, reconcile, unite, within_limits
 from indexer.reading.named_dates import date_in_name
 from indexer.reading.opening import open_photo
@@ -118,7 +119,7 @@ class _Findings:
                     self.details.append(xmp_details.read_details(packet))
         windows = exif.windows_keywords(header.tags)
         said.flat += _new_in_windows(windows, said.flat)
-        said.lists |= {"windows": list(filter(None, windows)), "exif": ["yes"] * bool(header.tags)}
+        said.lists |= {"windows": list(filter(None, windows)), EXIF: ["yes"] * bool(header.tags)}
         if header.iptc:
             with self._trying("its IPTC block"):
                 self._read_iptc(iptc.read_records(header.iptc), said, listed)

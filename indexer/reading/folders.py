@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from more_itertools import map_reduce
+
 from indexer.reading.caches import CACHE_TAG, holds_previews
 from indexer.reading.formats import folded, split_name
 from indexer.reading.records import EXCLUDED, Problem, Skipped
@@ -56,18 +58,12 @@ class Folder:
 
     @cached_property
     def _sidecars(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in self.files:
-            if name[-4:].lower() == ".xmp":
-                found.setdefault(folded(name[:-4]), []).append(name)
-        return found
+        sidecars = (name for name in self.files if name[-4:].lower() == ".xmp")
+        return map_reduce(sidecars, lambda name: folded(name[:-4]))
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in self.files:
-            found.setdefault(folded(name), []).append(name)
-        return found
+        return map_reduce(self.files, folded)
 
 
 class Folders:

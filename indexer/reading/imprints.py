@@ -10,6 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from more_itertools import map_reduce
+
 from indexer.reading.keywords import (
     MACHINE_ROOT,
     Levels,
@@ -19,14 +21,13 @@ from indexer.reading.keywords import (
     split_paths,
 )
 from indexer.reading.records import Keyword
-from indexer.reading.xmp import EXPORTED, HIERARCHIES, REMOVED, SUBJECT
+from indexer.reading.xmp import EXPORTED, HIERARCHIES, REMOVED, SUBJECT, TREES
 from tagger.words.normal_forms import normal_form
 
 # One file's texts, by list.
 Lists = Mapping[str, Sequence[str]]
 
 _LIGHTROOM = "lr:hierarchicalSubject"
-_TREES = HIERARCHIES | {"acdsee:keywords": "|", "acdsee:categories": "|"}
 # Not a list of keywords: it only tells that the photo has EXIF tags.
 EXIF = "exif"
 
@@ -51,16 +52,16 @@ class Imprint:
         flat = {
             name: list(map(clean, texts))
             for name, texts in lists.items()
-            if name not in (*_TREES, REMOVED, EXPORTED, EXIF)
+            if name not in (*TREES, REMOVED, EXPORTED, EXIF)
         }
         paths: dict[str, list[str]] = {"|": [], "/": []}
-        for name, separator in _TREES.items():
+        for name, separator in TREES.items():
             paths[separator] += lists.get(name, ())
         names = list(chain(*flat.values()))
         self.levels = levels = split_paths(names, paths)
         trees = {
             name: list(filter(None, (levels.get((separator, path)) for path in lists[name])))
-            for name, separator in _TREES.items()
+            for name, separator in TREES.items()
             if name in lists
         }
         # By list and key.
@@ -139,7 +140,7 @@ def _entries(before: Imprint, after: Imprint, known: Set[str]) -> Iterator[Word]
                     continue
                 typed.update({key} - plain)
             names[key] = min(paths)[-1]
-            if name in _TREES:
+            if name in TREES:
                 places[key] += [Keyword(each[-1], each[:-1]) for each in sorted(paths)]
     for key, name in names.items():
         yield Word("typed" if key in typed else "moved", key, name, places[key])
@@ -151,7 +152,7 @@ def _deletions(before: Imprint, after: Imprint) -> Iterator[Word]:
         for key in (entries.keys() & before.keys) - left.keys():
             levels = min(entries[key])
             # Programs drop lists that they do not know, and some keep plain names out of this one.
-            tidied = not (left and name in _TREES) or (name == _LIGHTROOM and not levels[1:])
+            tidied = not (left and name in TREES) or (name == _LIGHTROOM and not levels[1:])
             if not (tidied and key in after.entries_of(SUBJECT)):
                 yield Word("deleted", key, levels[-1], [Keyword(levels[-1], levels[:-1])])
 
@@ -175,7 +176,4 @@ def _on_suggestions(before: Imprint, after: Imprint) -> Iterator[Word]:
 
 
 def _by_key(paths: Iterable[Levels]) -> dict[str, set[Levels]]:
-    found = defaultdict(set)
-    for levels in paths:
-        found[normal_form(levels[-1])].add(levels)
-    return dict(found)
+    return map_reduce(paths, lambda levels: normal_form(levels[-1]), reducefunc=set)

@@ -54,6 +54,7 @@ HIERARCHIES = {
     "MicrosoftPhoto0:LastKeywordXMP": "/",
 }
 _ACDSEE_KEYWORDS, _ACDSEE_TREE = "acdsee:keywords", "acdsee:categories"
+TREES = HIERARCHIES | {_ACDSEE_KEYWORDS: "|", _ACDSEE_TREE: "|"}
 # Each structure that names people, and the field that holds a name.
 _PEOPLE = (
     ("mwg-rs:Regions", "mwg-rs:Name"),
@@ -120,7 +121,7 @@ class Xmp:
             if texts:
                 self.lists.setdefault(name, []).extend(texts)
         self.flat += lists[SUBJECT] + lists[PEOPLE]
-        for name, separator in (HIERARCHIES | {_ACDSEE_KEYWORDS: "|", _ACDSEE_TREE: "|"}).items():
+        for name, separator in TREES.items():
             self.paths[separator] += lists[name]
         self.removed += lists[REMOVED]
         self.captured += packet.values("exif:DateTimeOriginal")[:_MOST_DATES]

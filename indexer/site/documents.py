@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from indexer.access.browsing import Browser
 from indexer.access.records import Tag
@@ -12,9 +12,8 @@ from indexer.catalog.changes import Change
 from indexer.library import Library
 from indexer.names import name_key
 from indexer.search.elastic.documents import ranked_fields
+from indexer.search.elastic.server import Json
 from tagger.ranking import Ranking
-
-Json = dict[str, Any]
 
 # The one object of a site's document that is Tagrank's.
 OBJECT = "tagrank"
