@@ -3,13 +3,16 @@ import subprocess
 import sys
 import uuid
 from dataclasses import fields, replace
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import create_engine, make_url
+from werkzeug.security import generate_password_hash
 
+from indexer import accounts
 from indexer.library import Library
 from indexer.settings import Settings, variable
 from tests.needs import require
@@ -31,6 +34,10 @@ for name in [name for name in os.environ if name.startswith("TAGRANK_")]:
 if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and "TAGRANK_TEST_BROKER_URL" in os.environ:
     server = urlsplit(os.environ["TAGRANK_TEST_BROKER_URL"])
     os.environ["TAGRANK_TEST_BROKER_URL"] = server._replace(path=worker.removeprefix("gw")).geturl()
+
+
+# The real cost is a tenth of a second for every user and login. The stored libraries have it.
+accounts.generate_password_hash = partial(generate_password_hash, method="scrypt:16:8:1")
 
 
 def environment(settings):
@@ -82,9 +89,14 @@ def site_settings(tmp_path, database_url):
 
 
 @pytest.fixture
-def celery_worker(site_settings):
+def worker_settings(site_settings):
+    return site_settings
+
+
+@pytest.fixture
+def celery_worker(worker_settings):
     command = [sys.executable, "-m", "tagrank", "worker", "--concurrency=1"]
-    with subprocess.Popen(command, env=environment(site_settings)) as worker:
+    with subprocess.Popen(command, env=environment(worker_settings)) as worker:
         yield worker
         worker.terminate()
 

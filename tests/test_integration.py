@@ -67,8 +67,9 @@ def test_the_guide_leads_to_a_tagged_document_and_the_example_site_runs(
         source = bucket.offer("/originals/17.jpg", draw("dog"))
         # The example makes its index itself, so the guide's makes way.
         handover = f'curl -fsS -X DELETE "{index.url}/{index.name}"\n'
+        ports = {"8000": str(api_port), "5000": str(site_port)}
         script = "".join([*guide, handover, example])
-        script = script.replace("8000", str(api_port)).replace("5000", str(site_port))
+        script = re.sub(r"\b[58]000\b", lambda port: ports[port[0]], script)
         variables = environment(replace(site_settings, **own)) | {"MACHINES": str(tmp_path)}
         with shell(script, variables) as process:
             site = Visitor(f"http://127.0.0.1:{site_port}")

@@ -26,10 +26,11 @@ from tests.faults.setups import Embedded, Site
 from tests.waiting import eventually
 
 
-def fault_run(kind, faults, seed, archive_size=SMALLEST, seconds=1.5):
+def fault_run(kind, faults=0, seed=1, archive_size=SMALLEST, seconds=1.5):
     """Raises AssertionError if anything was lost or a read failed. Returns what happened, in words.
 
-    A fault lasts for up to about `seconds`, and so does the calm before it.
+    Without a number of `faults`, each kind strikes once. A fault lasts for up to about `seconds`,
+    and so does the calm before it.
     """
     chance = random.Random(seed)
     with tempfile.TemporaryDirectory(prefix="tagrank-faults-") as place, ExitStack() as stack:
@@ -44,7 +45,7 @@ def fault_run(kind, faults, seed, archive_size=SMALLEST, seconds=1.5):
             each.start()
         readers.await_answers()
         # Every kind of fault strikes once, before chance takes over.
-        names = [*setup.faults, *chance.choices(list(setup.faults), k=faults)][:faults]
+        names = [*setup.faults, *chance.choices(list(setup.faults), k=faults)][: faults or None]
         for number, name in enumerate(names, 1):
             print(f"{time.strftime('%X')} fault {number}: {name}", file=sys.stderr)
             fault = setup.faults[name]

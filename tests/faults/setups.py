@@ -41,7 +41,8 @@ class Process:
     """A `tagrank` command, in a process group of its own."""
 
     def __init__(self, settings, log, *arguments):
-        self.command = [sys.executable, "-m", "tagrank", *map(str, arguments)]
+        # On a full disk, Python would keep a compiled module that was cut short.
+        self.command = [sys.executable, "-B", "-m", "tagrank", *map(str, arguments)]
         self.settings, self.log = settings, log
         self.start()
 

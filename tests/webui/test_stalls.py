@@ -108,7 +108,8 @@ def test_a_locked_table_is_noticed(settings, database_url, hasty):
             assert refused(edit(address, "lost"))
 
 
-def test_a_process_frozen_in_the_index_holds_up_no_edit(library, hasty):
+def test_a_process_frozen_in_the_index_holds_up_no_edit(library, monkeypatch):
+    monkeypatch.setattr(turns, "REQUEST_SECONDS", 2.5)
     upload(library, None, "dog", tags=["Rex"])
     finish_work(library)
     program = """

@@ -22,6 +22,7 @@ def write(library):
 def test_a_command_says_that_it_waits_and_gives_up_in_the_end(either_library, monkeypatch, caplog):
     monkeypatch.setattr(turns, "REQUEST_SECONDS", 0.1)
     monkeypatch.setattr(turns, "COMMAND_SECONDS", 1.5)
+    monkeypatch.setattr(postgresql, "_TRY_SECONDS", 0.1)
     with frozen_writer(either_library.settings), pytest.raises(Busy, match="holding the catalog"):
         write(either_library)
     assert caplog.messages == ["Waiting for another writer, which is holding the catalog."]
@@ -31,7 +32,6 @@ def test_a_command_says_that_it_waits_and_gives_up_in_the_end(either_library, mo
 def test_postgresql_ends_a_writer_that_froze_amid_its_statements(
     settings, database_url, monkeypatch
 ):
-    monkeypatch.setattr(postgresql, "SILENT_SECONDS", 1)
     # The server has had a statement, but not the end of the batch: it does not count as idle.
     program = """
         with library.catalog.writing() as connection:
@@ -43,6 +43,7 @@ def test_postgresql_ends_a_writer_that_froze_amid_its_statements(
             freeze()
     """
     with Library(replace(settings, database_url=database_url)) as library:
+        monkeypatch.setattr(postgresql, "SILENT_SECONDS", 1)
         with frozen(library.settings, program):
             assert write(library) == 1
         with library.catalog.reading() as connection:

@@ -106,7 +106,7 @@ def test_a_ranking_that_a_correction_overtook_is_thrown_away(library, monkeypatc
     monkeypatch.setattr(Tagger, "rank", overtaken)
     with library.catalog.writing() as connection:
         claim = jobs.claim(connection, Stage.RANK, Urgency.WAITED_FOR, 1)
-    ranking.run(claim, library.catalog, library.models)
+    ranking.run(claim, library.catalog, library.models.encoder(), library.models.tagger())
     assert typed(library, id) == ["Garden"]
 
 

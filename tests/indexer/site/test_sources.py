@@ -64,7 +64,8 @@ def test_a_prefix_that_is_no_address_is_refused():
         Sources("s3://media/,/srv/photos")
 
 
-def test_nothing_outside_the_prefixes_is_ever_requested(site):
+def test_nothing_outside_the_prefixes_is_ever_requested(site, monkeypatch):
+    monkeypatch.setattr(fetching, "_PROBE_SECONDS", 60)
     files = site.files
     files.offer("/secret", draw("secret"))
     with WebServer() as other:

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from indexer.errors import Refused
 from indexer.pipeline.background import working
+from indexer.site import webhook
 from indexer.site.running import running
 from tagrank._cli import main
 from tests.conftest import environment
@@ -23,13 +24,17 @@ def site(open_site, receiver):
     return open_site(webhook_url=f"{receiver.url}/hook?key=secret", webhook_secret=WEBHOOK_SECRET)
 
 
-def test_a_receiver_that_hangs_or_fails_delays_no_tagging_and_gets_all_in_the_end(site, receiver):
+def test_a_receiver_that_hangs_or_fails_delays_no_tagging_and_gets_all_in_the_end(
+    site, receiver, monkeypatch
+):
     def status():
         return CliRunner().invoke(main, "status", env=environment(site.library.settings)).stdout
 
     def latest():
         return {each["id"]: each for each in events(receiver)}
 
+    # Otherwise the wait for the receiver would end by itself, and prove nothing.
+    monkeypatch.setattr(webhook, "ANSWER_SECONDS", 600)
     released = threading.Event()
     receiver.offer("/hook?key=secret", lambda _: released.wait() and 500)
     with working(site.library):

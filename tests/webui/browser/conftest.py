@@ -22,7 +22,8 @@ PATIENCE_MILLISECONDS = 60_000
 def browser():
     with sync_playwright() as playwright:
         own = playwright.chromium.executable_path
-        found = shutil.which("chromium") or (Path(own).exists() and own)
+        found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        found = found or (Path(own).exists() and own)
         expect.set_options(timeout=PATIENCE_MILLISECONDS)
         yield playwright.chromium.launch(executable_path=require(found, "Chromium"))
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.waiting import eventually
 from tests.webui.browser.looking import causing, follow, payload, search, typed_tags
 from tests.webui.samples import jpeg
 
@@ -48,6 +49,11 @@ def settings(site_settings, cable):
     return replace(site_settings, search_url=cable.url)
 
 
+@pytest.fixture
+def worker_settings(settings):
+    return settings
+
+
 @causing(503)
 def test_uploading_and_correcting_go_on_while_search_is_unavailable(page, cable):
     cable.plugged = False
@@ -66,7 +72,7 @@ def test_uploading_and_correcting_go_on_while_search_is_unavailable(page, cable)
     expect(page.get_by_role("alert")).to_contain_text("Search is unavailable")
 
     cable.plugged = True
-    expect(page.locator("#progress")).to_be_hidden()
+    eventually(lambda: not page.request.get("/api/v1/status").json()["queue"])
     follow(page.get_by_role("link", name="Try again"))
     page.get_by_role("img", name="cat.jpg").click()
     expect(page.locator("#reasons")).to_contain_text("Minka ranks 1 of")
