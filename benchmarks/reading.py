@@ -93,8 +93,8 @@ if __name__ == "__main__":
         fill(folder := Path(scratch, "photos"), options.photos, options.megapixels)
         runs = [[intake_seconds(each, folder) for each in checkouts] for _ in range(3)]
         # One photo first, so that the model is downloaded and its graphs are cached.
-        add(next(folder.rglob("*.jpg")), Path(scratch, "warm-up"))
-        whole, _ = add(folder, Path(scratch, "library"))
+        add(next(folder.rglob("*.jpg")), checkouts[1])
+        whole, _ = add(folder, checkouts[1])
     before, now = map(statistics.median, zip(*runs, strict=True))
     print(f"up to the catalog: {now:.1f} s, and {before:.1f} s in {options.checkout}")
     print(

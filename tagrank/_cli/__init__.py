@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that the others start quickly."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -59,6 +60,8 @@ class _Commands(click.Group):
 def main(context: click.Context) -> None:
     """Photo search that learns from your own tags."""
     set_up_logging()
+    # Ranked lists are many small objects. By default, a sixth of ranking goes to looking them over.
+    gc.set_threshold(20_000)
     if context.invoked_subcommand in _TIDY_WHEN_TERMINATED:
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
