@@ -42,7 +42,8 @@ class Process:
 
     def __init__(self, settings, log, *arguments):
         # On a full disk, Python would keep a compiled module that was cut short.
-        self.command = [sys.executable, "-B", "-m", "tagrank", *map(str, arguments)]
+        options = [] if settings.broker_url else ["-B"]
+        self.command = [sys.executable, *options, "-m", "tagrank", *map(str, arguments)]
         self.settings, self.log = settings, log
         self.start()
 
