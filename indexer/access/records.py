@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from indexer.catalog.facts import FIRST_OWNER as FIRST_OWNER
 from indexer.catalog.progress import State as State
 from indexer.search.facts import FactKind as FactKind
 from tagger.ranking import Source

@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import Flask, g, request, url_for
 
-from indexer.access.records import Photo
+from indexer.access.records import FIRST_OWNER, Photo
 from indexer.query import quote
 from webui import identity
 from webui.context import viewer
@@ -22,8 +22,8 @@ def install(app: Flask) -> None:
         here,
         image_url,
         is_mine,
+        own_name,
         search_url,
-        viewer,
         identity.csrf_token,
         identity.library_mark,
     ):
@@ -68,6 +68,11 @@ def image_url(photo: Photo, size: str = "thumbnail") -> str:
 
 def search_url(query: str) -> str:
     return url_for("search.results", q=query)
+
+
+def own_name() -> str:
+    """The owner whom a page need not name."""
+    return viewer() or FIRST_OWNER
 
 
 def is_mine(owner: str) -> bool:

@@ -1,9 +1,10 @@
 from indexer.access.editing import Editor
-from indexer.catalog import jobs
+from indexer.catalog import jobs, models
 from indexer.catalog.jobs import Stage, Urgency
 from indexer.pipeline import stages, teaching
 from indexer.pipeline.waiting import finish_work
-from tests.scenes import found, upload
+from indexer.pipeline.worker import Worker
+from tests.scenes import add, found, save, upload
 
 
 def test_a_correction_goes_on_past_the_nearest_photos(library, monkeypatch):
@@ -22,6 +23,36 @@ def test_a_correction_goes_on_past_the_nearest_photos(library, monkeypatch):
     assert 2 < len(found(library, "Rex")) < len(dogs)
     finish_work(library)
     assert found(library, "Rex") == [f"dog{take}.jpg" for take in range(9)]
+
+
+def test_an_imported_word_reaches_a_small_owners_photos_by_ranking(library, tmp_path, monkeypatch):
+    for take in range(4):
+        save(tmp_path / "old" / str(take) / f"dog{take}.jpg", "dog", take)
+    for number in range(8):
+        save(tmp_path / "old" / f"scene{number}.jpg")
+    add(library, tmp_path / "old")
+    for stage in (Stage.TRAIN, Stage.TEACH):
+        monkeypatch.setitem(stages.PLANS, stage, stages.PLANS[stage]._replace(run=skip))
+
+    for take in range(4, 7):
+        save(tmp_path / "new" / f"dog{take}.jpg", "dog", take, tags=["Rex"])
+    add(library, tmp_path / "new")
+    assert found(library, "Rex") == [f"dog{take}.jpg" for take in range(7)]
+
+
+def test_forgetting_an_erased_photo_becomes_urgent_in_the_end(library, monkeypatch):
+    def urgency():
+        Worker(library, only=()).step()
+        with library.catalog.reading() as connection:
+            return jobs.ready(connection)[Stage.TRAIN]
+
+    upload(library, "ann", "dog")
+    finish_work(library)
+    with library.catalog.writing() as connection:
+        models.owe_forgetting(connection)
+    assert urgency() is Urgency.UPKEEP
+    monkeypatch.setattr(models, "_FORGETTING_WAITS_SECONDS", -1)
+    assert urgency() is Urgency.WAITED_FOR
 
 
 def skip(claim, library):
