@@ -34,7 +34,8 @@ def erase_name(connection: Connection, owner: str) -> None:
     owed = jobs.update().filter_by(stage=Stage.INDEX, owner=owner)
     connection.execute(owed.values(owner=None, holder=None, not_before=0))
     for table in reversed(tables.metadata.sorted_tables):
-        if "owner" in table.c:
+        # Their sources went with their photos, and no index finds them by owner.
+        if "owner" in table.c and table is not sources:
             connection.execute(table.delete().filter_by(owner=owner))
     theirs = select(tables.edits.c.id).filter_by(editor=owner)
     connection.execute(tables.backlog.delete().where(tables.backlog.c.edit_id.in_(theirs)))

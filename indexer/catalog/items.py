@@ -67,7 +67,7 @@ def due_for_retry(connection: Connection, most: int) -> list[Owed]:
 
 
 def end_pause(connection: Connection, owed: Collection[Owed]) -> list[Owed]:
-    """Returns those that are still their owner's, and were paused."""
+    """Returns those that were paused."""
     ids = [each.subject for each in owed]
     paused = items.update().where(items.c.photo_id.in_(ids), items.c.retry_at.is_not(None))
     ended = set(connection.scalars(paused.values(retry_at=None).returning(items.c.photo_id)))

@@ -45,7 +45,7 @@ class Stage(StrEnum):
     """In the order in which they are taken up: work that has begun is finished first."""
 
     INDEX = "index"  # subject: a photo's id
-    TRAIN = "train"  # subject: none
+    TRAIN = "train"  # subject: none, or `models.FORGETTING`
     LEARN = "learn"  # subject: a tag, and its owner if it is private
     RANK = "rank"  # subject: a batch's id
     TEACH = "teach"  # subject: an owner and a tag

@@ -84,7 +84,6 @@ def _unite_photos(connection: Connection, twins: Mapping[int, int]) -> None:
     """The heir's photo gains the other's files, corrections and sharing. Its own word prevails."""
     both = select(photos).where(photos.c.id.in_([*twins, *twins.values()]))
     rows = {row.id: row for row in connection.execute(both)}
-    said = verdicts.by_photo(connection, twins)
     for id, kept_id in twins.items():
         gone, kept = rows[id], rows[kept_id]
         # Consent that lies in the trash must not show a photo that is outside it.
@@ -96,7 +95,7 @@ def _unite_photos(connection: Connection, twins: Mapping[int, int]) -> None:
         }
         connection.execute(photos.update().filter_by(id=kept_id).values(united))
         connection.execute(sources.update().filter_by(photo_id=id).values(photo_id=kept_id))
-        verdicts.fill_in(connection, kept_id, said[id].items())
+        verdicts.copy(connection, id, kept_id)
     standing.erase(connection, twins.keys(), Urgency.IMPORT)
 
 

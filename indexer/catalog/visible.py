@@ -23,6 +23,7 @@ _COVERS = 3
 class SeenBatch(NamedTuple):
     id: int
     owner: str
+    origin: str
     title: str
     size: int  # of the photos that the viewer sees
     shared_size: int
@@ -88,7 +89,7 @@ def _describe(
     members = select(func.count()).where(photos.c.batch_id == batches.c.id, LISTED)
     size = members.where(owned_by(viewer, photos.c.owner) | SHARED).scalar_subquery()
     shared = members.where(SHARED).scalar_subquery()
-    query = query.with_only_columns(*batches.c["id", "owner", "title"], size, shared)
+    query = query.with_only_columns(*batches.c["id", "owner", "origin", "title"], size, shared)
     covers = ALL_PHOTOS.where(photo_seen_by(viewer), LISTED).order_by(photos.c.id).limit(_COVERS)
     found = connection.execute(query.where(batch_seen_by(viewer), size >= least)).all()
     return [

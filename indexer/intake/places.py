@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.catalog import Connection, photos, sources
@@ -36,10 +37,7 @@ class Places:
             rows = [here]
         else:
             rows = [each for each in self._of(photo_id) if each.manifest == listing.manifest]
-        return any(
-            row.shared == listing.shared or row.signature.removeprefix(_STALE) == listing.signature
-            for row in rows
-        )
+        return any(_has_said(row, listing) for row in rows)
 
     def other_copies(self, photo_id: int, path: Path) -> list[Path]:
         copies = {each.path for each in self._of(photo_id) if not each.alternate} - {path}
@@ -188,6 +186,19 @@ def listed_source(photo_id: int, owner: str, path: Path, listing: Listing) -> So
         shared=listing.shared,
         details=listing.details.to_json(),
     )
+
+
+def _has_said(row: Source, listing: Listing) -> bool:
+    if row.details is not None:
+        return row.shared == listing.shared
+
+    # The first format kept only the row's signature, which had no title.
+    def was(shared: bool | None) -> bool:
+        then = replace(listing, shared=shared, title=None, caption=None)
+        return row.signature.removeprefix(_STALE) == then.signature
+
+    # Where more has changed, nobody knows what it said, and so nothing is shared.
+    return not (was(False) or was(None)) if listing.shared else was(False)
 
 
 def _stored(keywords: Iterable[Keyword]) -> list[list[str]]:

@@ -1,26 +1,48 @@
 """What was said in the first format holds under the rules of the second."""
 
+import pytest
+
 from indexer.access.editing import Editor
 from indexer.library import Library
 from indexer.operations.exporting import export
 from indexer.reading.records import Keyword
+from tagger.words.normal_forms import normal_form
 from tests.libraries.released import first_format
 from tests.libraries.test_upgrade import DOG
 from tests.libraries.test_upgrade import settings as settings
 from tests.scenes import typed
 
 
-def test_the_parents_of_a_renamed_keyword_stay(settings):
+def renamed(settings, keywords, renamings):
+    """Each keyword is its name, and then its parents."""
     with first_format(settings) as (connection, tables):
         sources, corrections = tables["sources"], tables["corrections"]
-        tree = [["Blumen", "Natur", "Pflanzen"]]
-        connection.execute(sources.update().filter_by(photo_id=DOG).values(keywords=tree))
+        connection.execute(sources.update().filter_by(photo_id=DOG).values(keywords=keywords))
         connection.execute(corrections.delete().filter_by(photo_id=DOG))
-        for key, verdict in ("blumen", "dropped"), ("blüte", "added"):
-            said = {"photo_id": DOG, "key": key, "name": key.title(), "verdict": verdict}
-            connection.execute(corrections.insert().values(said))
+        for names, verdict in (renamings, "dropped"), (renamings.values(), "added"):
+            for name in names:
+                said = {"photo_id": DOG, "key": normal_form(name), "name": name, "verdict": verdict}
+                connection.execute(corrections.insert().values(said))
+
+
+def test_the_parents_of_a_renamed_keyword_stay(settings):
+    renamed(settings, [["Blumen", "Natur", "Pflanzen"]], {"Blumen": "Blüte"})
     with Library(settings) as library:
         Editor(library, None).tag([DOG], add=["Oma"])
         assert typed(library, DOG) == ["Blüte", "Natur", "Oma", "Pflanzen"]
         [keywords] = [each.keywords for each in export(library) if each.tagged.photo.id == DOG]
         assert Keyword("Pflanzen", ("Natur",)) in keywords
+
+
+@pytest.mark.parametrize(
+    ("keywords", "renamings", "above"),
+    [
+        ([["Rex", "Animals", "Dogs"]], {"Animals": "Tiere", "Rex": "Rocky"}, "Tiere"),
+        ([["Rex", "Dogs"], ["Dogs", "Animals"]], {"Rex": "Rocky"}, "Animals"),
+    ],
+)
+def test_no_parent_comes_back_and_none_is_lost(settings, keywords, renamings, above):
+    renamed(settings, keywords, renamings)
+    with Library(settings) as library:
+        Editor(library, None).tag([DOG], add=["Oma"])
+        assert set(typed(library, DOG)) == {above, "Dogs", "Oma", "Rocky"}

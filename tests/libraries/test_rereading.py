@@ -1,5 +1,6 @@
 """A released library gains what its files say, without a scan of their folders."""
 
+import json
 import os
 from dataclasses import replace
 
@@ -9,8 +10,10 @@ from sqlalchemy import select
 from indexer.intake.arrivals import digest_of, location_of
 from indexer.library import Library
 from indexer.pipeline.waiting import finish_work
+from indexer.reading.records import Listing
 from tests.indexer.reading.files import put, said
 from tests.libraries.released import first_format
+from tests.libraries.test_upgrade import AWAY
 from tests.scenes import add, found, id_of, save, sidecar, typed
 
 TAKEN = "2019-07-01 10:30:00"
@@ -68,3 +71,25 @@ def test_a_drive_that_was_away_is_read_at_its_next_scan(settings, folder):
         assert {"a.jpg", "a-edited.jpg"} < set(found(library))
         add(library, away.rename(folder), owner="ann")
         assert found(library, "Quillmere") == ["a-edited.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "is_shared"),
+    [
+        (True, {"title": "The mill"}, False),
+        (True, {"tags": ["New"]}, False),
+        (False, {"title": "The mill"}, True),
+    ],
+)
+def test_its_manifest_shares_only_what_it_did_not_before(settings, folder, then, now, is_shared):
+    photo, manifest = save(folder / "a.jpg"), folder / "list.jsonl"
+    with first_format(settings) as (connection, tables):
+        lay(connection, tables, "a.jpg", photo)
+        row = {"location": location_of(photo, manifest), "owner": "ann", "photo_id": AWAY}
+        row |= {"path": os.fsencode(photo), "manifest": os.fsencode(manifest), "keywords": []}
+        signature = Listing(manifest, 1, shared=then).signature
+        connection.execute(tables["sources"].insert().values(**row, signature=signature))
+    manifest.write_text(json.dumps({"path": "a.jpg", "shared": True, **now}))
+    with Library(settings) as library:
+        add(library, manifest, owner="ann")
+        assert ("a.jpg" in found(library, "", "bob")) == is_shared

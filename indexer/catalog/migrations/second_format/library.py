@@ -37,8 +37,10 @@ def _guess_roots() -> None:
     """Format 0001 did not note which folders were added. The next scan of one corrects this."""
     connection, folders = op.get_bind(), defaultdict(list)
     unlisted = sa.text("""
-        SELECT owner, location, path FROM sources
-        WHERE photo_id NOT IN (SELECT photo_id FROM sources WHERE manifest IS NOT NULL)
+        SELECT owner, location, path FROM sources WHERE NOT EXISTS (
+            SELECT 1 FROM sources AS listed
+            WHERE listed.photo_id = sources.photo_id AND listed.manifest IS NOT NULL
+        )
     """)
     for owner, location, stored in connection.execute(unlisted):
         if os.path.isabs(path := bytes(stored)) and (top := _TOP.match(path)):  # noqa: PTH117

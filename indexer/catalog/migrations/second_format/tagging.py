@@ -77,12 +77,18 @@ def _keep_parents_of_renamed_keywords() -> None:
         INSERT INTO corrections (photo_id, key, name, verdict, parents, made)
         VALUES (:photo, :key, :name, 'added', :parents, :now) ON CONFLICT DO NOTHING
     """)
-    for photo, key, keywords in connection.execute(renamed).all():
-        for parents in [parents for name, *parents in keywords if normal_form(name) == key]:
+    rows = connection.execute(renamed).all()
+    dropped = {(photo, key) for photo, key, _ in rows}
+    for photo, key, keywords in rows:
+        # A keyword of the file keeps the place that it has there.
+        own = {normal_form(name) for name, *_ in keywords}
+        for above in [parents for name, *parents in keywords if normal_form(name) == key]:
+            parents = [name for name in above if (photo, normal_form(name)) not in dropped]
             for depth, name in enumerate(parents):
-                place = {"name": name, "parents": "\t".join(parents[:depth]) + "\n"}
-                row = {"photo": photo, "key": normal_form(name), "now": time.time(), **place}
-                connection.execute(keep, row)
+                if normal_form(name) not in own:
+                    place = {"name": name, "parents": "\t".join(parents[:depth]) + "\n"}
+                    row = {"photo": photo, "key": normal_form(name), "now": time.time(), **place}
+                    connection.execute(keep, row)
 
 
 def _keep_own_words() -> None:
