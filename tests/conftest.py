@@ -37,7 +37,7 @@ if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and "TAGRANK_TEST_BROKER_UR
 
 
 # The real cost is a tenth of a second for every user and login. The stored libraries have it.
-accounts.generate_password_hash = partial(generate_password_hash, method="scrypt:16:8:1")
+accounts.generate_password_hash = partial(generate_password_hash, method="scrypt:256:8:1")
 
 
 def environment(settings):

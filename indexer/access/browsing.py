@@ -57,7 +57,7 @@ class Browser(Viewing):
             listed = {tag.key for tag in tags[id]} | hidden[id]
             unlisted = [key for key in statements.typed_keys(said[id]) if key not in listed]
             tags[id] += [RankedTag(key, 1.0, "owner") for key in unlisted]
-        foreign = {row.id for row in rows if self.viewer not in (None, row.owner)}
+        foreign = {row.id for row in rows if not self.owns(row.owner)}
         theirs = {tag.key for id in foreign for tag in tags[id]}
         known = spellings.known_to(connection, self.viewer, theirs)
         common = spellings.common(connection, {tag.key for id in ids for tag in tags[id]})
@@ -78,7 +78,7 @@ class Browser(Viewing):
         def removed(row: StoredPhoto) -> list[str]:
             wrong = statements.removed_keys(said[row.id]) - hidden[row.id]
             names = [said[row.id][key].name for key in wrong]
-            return sorted(names) if self.viewer in (None, row.owner) else []
+            return sorted(names) if self.owns(row.owner) else []
 
         return [
             TaggedPhoto(
@@ -94,7 +94,7 @@ class Browser(Viewing):
 
     def is_own(self, id: int) -> bool:
         with self.catalog.reading() as connection:
-            return self.viewer in (None, self.row(connection, id).owner)
+            return self.owns(self.row(connection, id).owner)
 
     def original(self, id: int, number: int = 0) -> Photo:
         """With the path, the name and the type of one of its `files`."""
@@ -104,7 +104,7 @@ class Browser(Viewing):
                 seen = self.details_seen(row, details.load(connection, [id])[id])
                 return self._alternate(row, seen, number)
         # Its owner may have saved anything there since, and has shared only this photo.
-        foreign = self.viewer not in (None, row.owner)
+        foreign = not self.owns(row.owner)
         return replace(self.record(row), path=self._file(row, unchanged=foreign))
 
     def image(self, id: int, size: Size) -> bytes:
@@ -162,7 +162,10 @@ class Browser(Viewing):
 
     def _batch(self, seen: SeenBatch) -> Batch:
         covers = list(map(self.record, seen.covers))
-        return Batch(seen.id, seen.owner, seen.title, seen.size, seen.shared_size, covers)
+        # Only its owner learns the name of a folder.
+        is_private = seen.origin.startswith("folder:") and not self.owns(seen.owner)
+        title = "Undated photos" if is_private else seen.title
+        return Batch(seen.id, seen.owner, title, seen.size, seen.shared_size, covers)
 
 
 def _details(seen: PhotoDetails) -> Details:

@@ -1,7 +1,7 @@
 """Correcting tags, deleting photos and sharing batches. Only an owner may."""
 
 from collections.abc import Callable, Collection, Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 from indexer.access.records import Edit
 from indexer.access.viewing import Viewing
@@ -96,29 +96,19 @@ class Editor(Viewing):
         return count
 
     def share(self, batch_id: int, shared: bool) -> None:
-        with self._writing() as connection:
+        with self.writing() as connection:
             if (owner := visible.owner_of_batch(connection, self.viewer, batch_id)) is None:
                 raise NotFound(f"There is no batch {batch_id}.")
-            if self.viewer not in (None, owner):
+            if not self.owns(owner):
                 raise Forbidden("Only its owner can share a batch.")
             ids = consent.share_batch(connection, batch_id, shared)
         self.library.index.show_now(ids)
 
     def share_photos(self, ids: Collection[int], shared: bool) -> None:
-        with self._writing(_bounded(ids)) as connection:
+        with self.writing(_bounded(ids)) as connection:
             self._require_own(connection, ids)
             changed = consent.share_photos(connection, ids, shared, Urgency.WAITED_FOR)
         self.library.index.show_now(changed)
-
-    def _writing(self, ids: Collection[int] | None = None) -> AbstractContextManager[Connection]:
-        """For the viewer's photos. The operator's are everyone's, unless `ids` names them."""
-        if self.viewer is not None:
-            return self.catalog.writing([self.viewer])
-        if ids is None:
-            return self.catalog.writing()
-        return self.catalog.writing_for(
-            lambda connection: {row.owner for row in self.rows(connection, ids).values()}
-        )
 
     def _require_own(self, connection: Connection, ids: Collection[int]) -> None:
         trashed = [row.id for row in self.own_rows(connection, ids) if row.standing == "trashed"]
@@ -141,7 +131,7 @@ class Editor(Viewing):
 
         if len(ids) > photos_a_step(action):
             return self._make(lambda connection: record(connection, ids), ids)
-        with self._writing(ids) as connection:
+        with self.writing(ids) as connection:
             due = Due(record(connection), action, list(dict.fromkeys(ids)))
             carry_out(connection, due.ids, Urgency.WAITED_FOR, due)
         self.library.index.show_now(ids)
@@ -151,7 +141,7 @@ class Editor(Viewing):
         self, record: Callable[[Connection], int], among: Collection[int] | None = None
     ) -> Edit:
         """Once the first transaction has committed, the edit will be finished, come what may."""
-        with self._writing(among) as connection:
+        with self.writing(among) as connection:
             id = record(connection)
             short = edits.count_pending(connection, id) <= MAX_PHOTOS
             ids = advance(connection, id, Urgency.WAITED_FOR) if short else []
@@ -161,7 +151,7 @@ class Editor(Viewing):
         self.library.index.show_now(ids)
         with suppress(Unavailable):
             while short and edit.pending:
-                with self._writing(among) as connection:
+                with self.writing(among) as connection:
                     ids, state = advance(connection, id, Urgency.WAITED_FOR), _state(connection, id)
                 edit = state
                 self.library.index.show_now(ids)

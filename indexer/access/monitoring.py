@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 
@@ -57,7 +56,7 @@ class Monitor(Viewing):
         # Nothing is left of these to try. Should a file return, adding it does.
         own = (photo for photo in unread if not is_kept_by_site(photo.path))
         gone = {photo.id for photo in own if not self.library.files.find_original(photo)}
-        with self._writing() as connection:
+        with self.writing() as connection:
             count = jobs.revive(connection, self.viewer)
             failures.dismiss(connection, [row.id for row in rows if row.photo_id in gone])
             again = [row for row in rows if row.photo_id not in gone]
@@ -77,7 +76,7 @@ class Monitor(Viewing):
 
     def dismiss(self, id: str | None = None) -> int:
         """Take one failed file off the list, or all, and say how many that is."""
-        with self._writing() as connection:
+        with self.writing() as connection:
             stuck = {each.id: each.photo for each in self._set_aside(connection) if each.id}
             wanted = stuck.values() if id is None else [stuck.get(id)]
             crashed = self.rows(connection, filter(None, wanted))
@@ -91,9 +90,6 @@ class Monitor(Viewing):
             self._put_away(connection, rows)
         self.library.workers.wake()
         return len(rows)
-
-    def _writing(self) -> AbstractContextManager[Connection]:
-        return self.catalog.writing(None if self.viewer is None else [self.viewer])
 
     def _put_away(self, connection: Connection, rows: Sequence[OpenFailure]) -> None:
         """An upload that cannot be shown goes into the trash, or nothing could ever erase it."""

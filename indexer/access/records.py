@@ -225,7 +225,7 @@ class Failure:
     at: datetime
     # None if the file never became a photo.
     photo: int | None
-    # To dismiss it by. None for work of the whole library, which can only be tried again.
+    # To dismiss it by. None for a job other than encoding, which can only be tried again.
     id: str | None = None
 
 

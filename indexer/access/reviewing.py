@@ -125,7 +125,7 @@ class Reviewer(Viewing):
         return And(parts if self.viewer is None else (*parts, Owner(self.viewer)))
 
     def _is_open(self, hit: Hit, answered: dict[int, bool]) -> bool:
-        return hit.photo.id not in answered and self.viewer in (None, hit.photo.owner)
+        return hit.photo.id not in answered and self.owns(hit.photo.owner)
 
     def _like(self, confirmed: list[int], most: int) -> list[Hit]:
         """A new tag is on no list yet. The photos most like its examples are worth asking about."""

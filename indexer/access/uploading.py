@@ -65,7 +65,7 @@ class Uploader(Viewing):
         receipt = None
         try:
             failed = self._receive(files, received)
-            with self._writing() as connection:
+            with self._adding() as connection:
                 # The first try may have been under way still.
                 receipt, spare = self._replay(connection, attempt), received
                 if not receipt:
@@ -81,7 +81,7 @@ class Uploader(Viewing):
         self.library.index.show_now([each.photo.id for each in receipt.photos])
         return receipt
 
-    def _writing(self) -> AbstractContextManager[Connection]:
+    def _adding(self) -> AbstractContextManager[Connection]:
         if self.viewer is not None:
             return self.catalog.writing([self.viewer])
         return self.catalog.writing_for(lambda connection: [self.acting_owner(connection)])
@@ -170,7 +170,7 @@ class Uploader(Viewing):
         with suppress(Unavailable):
             if may_be_registered:
                 # As a writer, since that waits for the other transaction to end.
-                with self._writing() as connection:
+                with self._adding() as connection:
                     received = self._unregistered(connection, received)
             self._erase(received)
 

@@ -122,10 +122,10 @@ class Wording(Editor):
                     raise Refused(f"{name} is already your name for {built_in_keys()[other]}.")
             choosing.choose(connection, self.owner, "called", key, name)
 
-        self._change(change)
+        pending = self._change(change).pending
         with suppress(NotFound):
-            self.rename(built_in_keys()[key], name)
-        return self.show()
+            pending = max(pending, self.rename(built_in_keys()[key], name).pending)
+        return replace(self.show(), pending=pending)
 
     def uncall(self, word: str) -> OwnWords:
         """The word, or its name. What was typed under that name keeps it."""

@@ -11,8 +11,10 @@ from indexer.access.browsing import Browser
 from indexer.access.records import TaggedPhoto
 from indexer.access.searching import Searcher
 from indexer.catalog import details, items, owners, photos, trees
+from indexer.catalog.database import Catalog
 from indexer.catalog.details import PhotoDetails
 from indexer.catalog.failures import printable
+from indexer.catalog.photos import StoredPhoto
 from indexer.catalog.trees import Tree
 from indexer.library import Library
 from indexer.reading.records import Keyword
@@ -80,6 +82,18 @@ def export(
         yield from exporter.load(ids)
 
 
+def listed_photos(catalog: Catalog, owner: str | None = None) -> Iterator[list[StoredPhoto]]:
+    """One owner's or everybody's, a few in each transaction."""
+    last = 0
+    while True:
+        with catalog.reading() as connection:
+            rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE, owner)
+        if not rows:
+            return
+        yield rows
+        last = rows[-1].id
+
+
 class Exporter:
     """Reads in short transactions."""
 
@@ -96,14 +110,8 @@ class Exporter:
             ids = sorted({each.id for each in found if self.owner in (None, each.owner)})
             yield from chunked(ids, _PHOTOS_AT_ONCE)
             return
-        last = 0
-        while True:
-            with self.library.catalog.reading() as connection:
-                rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE, self.owner)
-            if not rows:
-                return
+        for rows in listed_photos(self.library.catalog, self.owner):
             yield [row.id for row in rows]
-            last = rows[-1].id
 
     def load(self, ids: Sequence[int]) -> list[Exported]:
         files = self.library.files

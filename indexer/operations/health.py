@@ -1,10 +1,11 @@
 """Whether the search index and the files agree with the catalog."""
 
+from itertools import chain
+
 from indexer.catalog import following, photos, progress
 from indexer.library import Library
+from indexer.operations.exporting import listed_photos
 from indexer.photo_files import is_kept_by_site
-
-_PHOTOS_AT_ONCE = 5000
 
 
 def compare_index(library: Library) -> set[int]:
@@ -24,13 +25,6 @@ def compare_index(library: Library) -> set[int]:
 
 
 def missing_files(library: Library) -> list[str]:
-    missing: list[str] = []
-    files, last = library.files, 0
-    while True:
-        with library.catalog.reading() as connection:
-            rows = photos.listed_after(connection, last, _PHOTOS_AT_ONCE)
-        if not rows:
-            return missing
-        own = (row for row in rows if not is_kept_by_site(row.path))
-        missing += [files.address(row.path) for row in own if not files.find_original(row)]
-        last = rows[-1].id
+    files, rows = library.files, chain.from_iterable(listed_photos(library.catalog))
+    own = (row for row in rows if not is_kept_by_site(row.path))
+    return [files.address(row.path) for row in own if not files.find_original(row)]

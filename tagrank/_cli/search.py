@@ -39,7 +39,8 @@ def search(words: tuple[str, ...], possible: bool, sort: "Sort", limit: int, as_
                     places = (library.files.address(hit.photo.path) for hit in hits)
                     click.echo("\n".join(map(_as_json if as_json else _as_text, hits, places)))
                 for photo in (hit.photo for hit in results.hits if hit.photo.damage):
-                    click.echo(f"{one_line(photo.path)} is damaged: {photo.damage}", err=True)
+                    place = one_line(library.files.address(photo.path))
+                    click.echo(f"{place} is damaged: {photo.damage}", err=True)
         except QueryError as error:
             if error.position is None:
                 raise

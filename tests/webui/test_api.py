@@ -1,7 +1,10 @@
 import pytest
 
+from indexer.catalog import rankings
+from indexer.catalog.jobs import Urgency
 from indexer.intake.adding import Intake, find
 from indexer.pipeline.waiting import finish_work
+from tagger.ranking import RankedTag, Ranking
 from tests.webui.clients import found, upload
 from tests.webui.samples import add, jpeg
 from webui.limits import MAX_BODY_BYTES
@@ -58,6 +61,18 @@ def test_an_explanation_gives_the_score_of_the_search(client, library):
     [hit] = client.get("/api/v1/search?q=sofa").json["photos"]
     [reason] = client.get(f"/api/v1/photos/{photo.id}/explanation?q=sofa").json["reasons"]
     assert hit["score"] == pytest.approx(-reason["rank"] + 1 / reason["length"])
+
+
+def test_a_possible_match_is_explained_unless_the_search_left_those_out(client, library):
+    def reasons(arguments):
+        return client.get(f"/api/v1/photos/{photo}/explanation?q=dog{arguments}").json["reasons"]
+
+    photo = add(library).id
+    with library.catalog.writing() as connection:
+        doubtful = rankings.pack(Ranking([RankedTag("dog", 0.3, "visual")], {}, (), ()))
+        rankings.store(connection, {photo: doubtful}, Urgency.WAITED_FOR)
+    library.index.rebuild()
+    assert [len(reasons(each)) for each in ("", "&possible=true", "&possible=false")] == [1, 1, 0]
 
 
 @pytest.mark.parametrize(

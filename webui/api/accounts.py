@@ -117,7 +117,7 @@ def users() -> dict[str, Any]:
 def add_user(name: str, password: str, admin: bool) -> stored.User:
     """Add a user (administrators only)"""
     identity.require_admin()
-    # Or an administrator could remove a user, take their name and see their photos.
+    # A new user must not be given the photos of a former one who had that name.
     operator = viewer() is None
     return accounts().add(name, password, admin=admin, first=operator, may_own_photos=operator)
 

@@ -32,6 +32,13 @@ class Facets(Schema):
     years = many(Count)
 
 
+class Explained(Query):
+    possible = fields.Boolean(
+        load_default=None,
+        metadata={"description": "As in the search. Without it, any match is explained."},
+    )
+
+
 class Prefix(Schema):
     prefix = Text("How the tag begins. An empty one gives the leading tags.", load_default="")
     before = Text(
@@ -114,9 +121,11 @@ def complete(prefix: str, before: str | None, limit: int) -> dict[str, Any]:
 
 
 @blueprint.route("/photos/<id:photo_id>/explanation")
-@blueprint.arguments(Query, location="query", as_kwargs=True)
+@blueprint.arguments(Explained, location="query", as_kwargs=True)
 @blueprint.response(200, Explanation)
-def explain(photo_id: int, q: str, possible: bool) -> records.Explanation | dict[str, Any]:
+def explain(photo_id: int, q: str, possible: bool | None) -> records.Explanation | dict[str, Any]:
     """Explain a photo's score for a query"""
     none: dict[str, Any] = {"tags": [], "facts": [], "looks": [], "score": None}
-    return searcher().explain(q, photo_id, possible=possible) or none
+    tried = (False, True) if possible is None else (possible,)
+    explanations = (searcher().explain(q, photo_id, possible=each) for each in tried)
+    return next(filter(None, explanations), none)

@@ -24,7 +24,6 @@ def vocabulary() -> str:
         vocabulary=reviewer().vocabulary(50),
         leading=leading,
         own=own_words().show(),
-        called=request.args.get("call", ""),
         renamed=request.args.get("rename", ""),
     )
 

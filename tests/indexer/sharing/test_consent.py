@@ -124,3 +124,10 @@ def test_a_manifest_does_not_share_what_takes_a_files_name(library, folder, list
     for shared in (False, True):
         add(library, listing("a.jpg", shared=shared))
     assert "a.jpg" in seen_by(library, "bob")
+
+
+def test_a_batch_tells_others_nothing_of_its_folder(library, tmp_path):
+    add(library, save(tmp_path / "Divorce" / "a.jpg").parent, owner="ann")
+    Editor(library, "ann").share(batch := photo_named(library, "a.jpg").batch, True)
+    assert Browser(library, "ann").batch(batch).title == "Divorce"
+    assert [each.title for each in Browser(library, "bob").batches(10)] == ["Undated photos"]

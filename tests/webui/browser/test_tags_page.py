@@ -14,7 +14,7 @@ def choose_list(page, text):
 @causing(400)
 def test_an_owner_imports_a_list_and_chooses_what_is_guessed(page, library):
     photo, toast = add(library, tags=["cat"]).id, page.locator("#toast")
-    page.goto("/tags?call=cat")
+    page.goto("/tags")
     choose_list(page, b"a\n\tb\n  c\n")
     expect(toast).to_contain_text("list.txt: line 3: tabs and spaces are mixed")
     choose_list(page, LIST.encode("utf-16"))
@@ -26,6 +26,7 @@ def test_an_owner_imports_a_list_and_chooses_what_is_guessed(page, library):
     page.get_by_label("Word never to guess").fill("<i>sky</i>")
     page.get_by_role("button", name="Rule out").click()
     expect(page.locator("#ruled-out li")).to_have_text(["<i>sky</i>"])
+    page.get_by_label("Built-in word", exact=True).fill("cat")
     page.get_by_label("Your name", exact=True).fill("Katze")
     page.get_by_role("button", name="Call it so").click()
     expect(page.locator("#called li")).to_have_text(["Katze for cat", "Pferd for horse"])
