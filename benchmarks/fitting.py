@@ -97,7 +97,7 @@ def both_ways(cases: Callable[[View], Iterable[Cases]], miss: float) -> Floats:
     """Weights for photos without regions, and for those with."""
 
     def whole(photos: Sequence[Photo]) -> Pictures:
-        return Pictures(features_of(photos), [None] * len(photos))
+        return Pictures.wholes(features_of(photos))
 
     return np.array([regress(cases(view), miss) for view in (whole, Pictures.of)])
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from indexer.claims import claiming, lock, remove_abandoned
 
 _PARTIAL = f".{'[0-9a-f]' * 16}.partial"
 _SCRATCH = "tagrank-scratch-"
+_YOUNG_SECONDS = 60
 
 
 @contextmanager
@@ -41,7 +43,9 @@ def scratch_folder() -> Iterator[Path]:
     """A private temporary folder. Those of killed processes go first."""
     for claim in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*/claim"):
         with suppress(OSError):
-            if _is_ours(claim.parent) and not remove_abandoned([claim]):
+            # Another thread may have made one that it has yet to lock.
+            is_old = time.time() - claim.stat().st_mtime > _YOUNG_SECONDS
+            if is_old and _is_ours(claim.parent) and not remove_abandoned([claim]):
                 shutil.rmtree(claim.parent)
     folder = Path(tempfile.mkdtemp(prefix=_SCRATCH))
     try:

@@ -30,7 +30,10 @@ def run(claim: Claim, catalog: Catalog, encoder: str, tagger: Tagger) -> None:
 
     with catalog.storing(claim.owners) as connection:
         done = set(map(classifiers.from_subject, jobs.finish(connection, claim)))
-        classifiers.store(connection, encoder, {w: results[w] for w in results.keys() & done})
+        # A word may have become private since its job was owed.
+        common = spellings.common(connection, [word.key for word in done])
+        kept = (word for word in results.keys() & done if word.owner or word.key in common)
+        classifiers.store(connection, encoder, {word: results[word] for word in kept})
 
 
 def load_for(connection: Connection, encoder: str, photos: Sequence[Photo]) -> RareTags:

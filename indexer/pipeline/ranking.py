@@ -31,7 +31,6 @@ def run(claim: Claim, catalog: Catalog, encoder: Encoder, tagger: Tagger) -> Non
         owners = {photo.owner for photo in batches}
         histories = examples.histories(connection, encoder.name, owners, MAX_HISTORY)
         names = spellings.of_any_owner(connection, owners)
-        rare = learning.load_for(connection, encoder.name, batches)
     unread, most = _unread(encoder.text, batches, histories, names), _NEW_WORDS + len(batches)
     if (postponed := set(unread[most:])) and claim.urgency is Urgency.UPKEEP and encoder.text:
         # Nobody waits, so the words are read step by step, and the batches are ranked once.
@@ -39,6 +38,8 @@ def run(claim: Claim, catalog: Catalog, encoder: Encoder, tagger: Tagger) -> Non
         with catalog.bookkeeping() as connection:
             jobs.release(connection, claim)
         return
+    with catalog.reading() as connection:
+        rare = learning.load_for(connection, encoder.name, batches)
     packed = map(rankings.pack, tagger.rank(batches, histories, names, rare, postponed))
     results = list(zip(batches, packed, strict=True))
 

@@ -78,7 +78,10 @@ def run(
     """The claim holds lessons of one owner."""
     claimed = list(map(lessons.from_subject, claim.revisions))
     [owner] = {lesson.owner for lesson in claimed}
-    keys = [lesson.key for lesson in claimed]
+    if not (keys := [lesson.key for lesson in claimed if may_infer(lesson.key)]):
+        with catalog.bookkeeping() as connection:
+            jobs.finish(connection, claim)
+        return
     awaited, most = claim.urgency is Urgency.WAITED_FOR, _REACH[claim.urgency]
     reach = _Reach(engine, neighbours, encoder, most)
     moves = _moves(catalog, tagger, owner, keys, reach)
@@ -88,7 +91,8 @@ def run(
         moves, has_more = _moves(catalog, tagger, owner, keys, replace(reach, most=_FAR)), False
 
     with catalog.storing(claim.owners) as connection:
-        current = {lessons.from_subject(subject).key for subject in jobs.finish(connection, claim)}
+        done = map(lessons.from_subject, jobs.finish(connection, claim))
+        current = {lesson.key for lesson in done}.intersection(keys)
         moves = [(id, tag) for id, tag in moves if tag.key in current]
         # Read again, since other tags of these photos may have changed meanwhile.
         lists = rankings.load(connection, {id for id, _ in moves})
@@ -103,7 +107,7 @@ def run(
 
 
 def _owe_learning(connection: Connection, tagger: Tagger, owner: str, keys: Set[str]) -> None:
-    words = classifiers.as_words(connection, owner, list(filter(may_infer, keys))).values()
+    words = classifiers.as_words(connection, owner, keys).values()
     rare = [word for word in words if not tagger.has_classifier(word)]
     enough = [word for word in rare if classifiers.count(connection, word) >= MIN_EXAMPLES]
     classifiers.owe(connection, enough, Urgency.UPKEEP)

@@ -64,7 +64,7 @@ class Refiner:
         """`said` is the photos of the `history`."""
         thorough, diligence = [p for p in said if thoroughness(p)], np.zeros(len(history.keys))
         if sample := thorough[:: len(thorough) // _SAMPLE + 1]:
-            wholes = Pictures(features_of(sample), [None] * len(sample))
+            wholes = Pictures.wholes(features_of(sample))
             shown = expit(interpreter.log_odds(wholes, history.keys, kinds)).mean(axis=0)
             diligence = history.counts / (shown * len(thorough) + 1) * kinds.descriptive
         return cls(history, kinds, similarity, np.minimum(diligence / _DILIGENT, 1))

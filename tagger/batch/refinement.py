@@ -28,13 +28,13 @@ def laplacian(weights: Floats) -> Floats:
     return np.diag(weights.sum(axis=1)) - weights
 
 
-def limit_degree(weights: Floats, most: float = 1.0) -> Floats:
-    """Scale a graph so that no node's edges sum to more than `most`, and weak edges stay weak.
+def limit_degree(weights: Floats) -> Floats:
+    """Scale a graph so that no node's edges sum to more than 1, and weak edges stay weak.
 
     The paper's μ suits batches of about 12. Without this, a batch of 200 would be flattened.
     """
     weights = weights - np.diag(np.diag(weights))
-    excess = np.maximum(weights.sum(axis=1) / most, 1)
+    excess = np.maximum(weights.sum(axis=1), 1)
     return weights / np.maximum.outer(excess, excess)
 
 

@@ -35,7 +35,7 @@ class TextTower(Hashable, Protocol):
 
 
 class Encoder(Protocol):
-    """Cheap to create. The model loads on first use, so that it loads after a worker's fork."""
+    """Cheap to create. The model loads on first use."""
 
     @property
     def name(self) -> str:

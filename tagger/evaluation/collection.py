@@ -1,22 +1,24 @@
-"""The photos to measure on, and the product run on them as a library would run it."""
+"""The photos to measure on, and the product run on them, without the classifiers of rare tags."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from more_itertools import map_reduce
 
+from tagger import inverted_file
 from tagger.arrays import Booleans, Floats
 from tagger.encoders.classic.pixels import Pixels
 from tagger.encoders.interface import TextTower
 from tagger.evaluation import classic
+from tagger.inverted_file import features_of
 from tagger.photos import Photo
 from tagger.pipeline import MAX_HISTORY, MAX_TRAINING_PHOTOS, Tagger
 from tagger.ranking import Ranking
 
-K = TypeVar("K")
 V = TypeVar("V")
 
 # Photos ranked at a time, in whole batches.
@@ -59,7 +61,7 @@ class Collection:
         self, tagger: Tagger, library: Sequence[Photo], wanted: Set[int]
     ) -> dict[int, Ranking]:
         """Rank the batches that hold the `wanted` ids."""
-        said = grouped((p for p in library if p.typed or p.removed), lambda photo: photo.owner)
+        said = map_reduce((p for p in library if p.typed or p.removed), lambda photo: photo.owner)
         rankings: dict[int, Ranking] = {}
         for chunk in _chunks(library, wanted):
             histories = {p.owner: said.get(p.owner, [])[-MAX_HISTORY:] for p in chunk}
@@ -80,15 +82,8 @@ def _chunks(library: Sequence[Photo], wanted: Set[int]) -> Iterable[list[Photo]]
         yield chunk
 
 
-def grouped(items: Iterable[V], by: Callable[[V], K]) -> dict[K, list[V]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[by(item)].append(item)
-    return dict(groups)
-
-
 def batches_of(photos: Iterable[Photo]) -> list[list[Photo]]:
-    return list(grouped(photos, lambda photo: photo.batch).values())
+    return list(map_reduce(photos, lambda photo: photo.batch).values())
 
 
 def shuffled(items: Sequence[V], seed: int = 0) -> list[V]:
@@ -103,13 +98,5 @@ def count_owners(photos: Iterable[Photo]) -> Counter[str]:
     return Counter(key for key, _ in {(k, photo.owner) for photo in photos for k in photo.typed})
 
 
-def features_of(photos: Iterable[Photo]) -> Floats:
-    return np.stack([photo.features for photo in photos])
-
-
 def tag_matrix(tag_sets: Sequence[Set[str]], keys: Sequence[str]) -> Booleans:
-    columns = {key: column for column, key in enumerate(keys)}
-    matrix = np.zeros((len(tag_sets), len(keys)), bool)
-    for row, tags in enumerate(tag_sets):
-        matrix[row, [columns[key] for key in tags if key in columns]] = True
-    return matrix
+    return inverted_file.tag_matrix(tag_sets, keys).toarray() > 0

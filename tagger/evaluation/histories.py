@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from more_itertools import map_reduce
 from scipy import sparse
 
 from tagger.arrays import Booleans, Floats, Integers
-from tagger.evaluation.collection import Collection, batches_of, count_owners, grouped, tag_matrix
+from tagger.evaluation.collection import Collection, batches_of, count_owners, tag_matrix
 from tagger.evaluation.findings import Unsupported
 from tagger.personal.preference import PeerPreference
 from tagger.personal.voting import NeighbourVoting
@@ -48,7 +49,7 @@ class Community:
         known = frozenset(self.keys)
         photos = [replace(p, typed=p.typed & known) for p in collection.photos if p.typed & known]
         self.photos = photos if keep_batch_tagged else without_batch_tagged(photos)
-        by_owner = grouped(self.photos, lambda photo: photo.owner)
+        by_owner = map_reduce(self.photos, lambda photo: photo.owner)
         self.owners = list(by_owner)
         numbers = {owner: number for number, owner in enumerate(self.owners)}
         batches = {numbers[owner]: batches_of(own) for owner, own in by_owner.items()}

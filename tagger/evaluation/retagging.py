@@ -4,23 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from more_itertools import map_reduce
 
 from tagger.arrays import Booleans, Floats
 from tagger.encoders.classic.reduction import fit_reduction
 from tagger.evaluation.classic import pyramid_matches
-from tagger.evaluation.collection import (
-    Collection,
-    batches_of,
-    count_photos,
-    features_of,
-    grouped,
-    shuffled,
-    tag_matrix,
-)
+from tagger.evaluation.collection import Collection, batches_of, count_photos, shuffled, tag_matrix
 from tagger.evaluation.findings import Cell, Findings, Table, Unsupported
 from tagger.evaluation.quality import search_precision
 from tagger.evaluation.rivals import METHODS, SVM_DV, Rivals
 from tagger.evaluation.trials import MAX_WORDS, Study
+from tagger.inverted_file import features_of
 from tagger.kernels import rbf
 from tagger.photos import Photo
 from tagger.pipeline import MAX_TRAINING_PHOTOS
@@ -46,7 +40,7 @@ def retagging(study: Study) -> Findings:
     popular = np.array([counts[key] >= POPULAR_SHARE * len(training) for key in keys])
     owners = np.unique([photo.owner for photo in training], return_inverse=True)[1]
     tags = tag_matrix([photo.typed for photo in training], keys)
-    batches = list(grouped(range(len(tested)), lambda row: tested[row].batch).values())
+    batches = list(map_reduce(range(len(tested)), lambda row: tested[row].batch).values())
     known, unknown = features_of(training), features_of(tested)
     if collection.pixels:
         known, unknown = map(fit_reduction(known).transform, (known, unknown))
@@ -93,7 +87,7 @@ def _halves(collection: Collection) -> tuple[list[Photo], list[Photo]]:
         replace(photo, typed=frozenset(words[key] for key in photo.typed if key in words))
         for photo in collection.photos
     ]
-    owners = shuffled(list(grouped(photos, lambda photo: photo.owner).values()))
+    owners = shuffled(list(map_reduce(photos, lambda photo: photo.owner).values()))
     if len(owners) < _MIN_OWNERS:
         raise Unsupported(
             f"The paper trains on other people's photos, which takes {_MIN_OWNERS} owners."

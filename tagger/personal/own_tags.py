@@ -24,13 +24,12 @@ def with_own_tags(
 
     Pixels can cast doubt on a typed "dog", and so lower its rank, but hardly on a typed "Oma".
     """
-    relations, confidences = vocabulary().relations, confidences.copy()
+    implies, confidences = vocabulary().implies, confidences.copy()
     for confidence, photo in zip(confidences, photos, strict=True):
         typed = columns.of(photo.typed)
         odds = np.ones(built_in, np.float32)
         for word in typed[typed < built_in]:
-            related = slice(relations.indptr[word], relations.indptr[word + 1])
-            odds[relations.indices[related][relations.data[related] == 1]] = _IMPLIED_ODDS
+            odds[implies.indices[implies.indptr[word] : implies.indptr[word + 1]]] = _IMPLIED_ODDS
         odds[typed[typed < built_in]] = _TYPED_ODDS
         seen = confidence[:built_in]
         seen[:] = seen * odds / (seen * odds + 1 - seen)

@@ -27,13 +27,12 @@ class Sampling:
 
     positives: int = 200
     negatives: int = 300
-    seed: int = 0
 
     def draw(self, tags: Any) -> Iterator[tuple[Integers, Floats]]:
         """For each tag, the rows to train on and their weights, signed by class."""
         inverted = sparse.csc_array(tags)
         # One order for all tags, so that they share most of their support vectors.
-        order = np.random.default_rng(self.seed).permutation(inverted.shape[0])
+        order = np.random.default_rng(0).permutation(inverted.shape[0])
         for start, end in zip(inverted.indptr, inverted.indptr[1:], strict=False):
             signs = np.zeros(len(order))
             signs[inverted.indices[start:end]] = inverted.data[start:end]
@@ -49,7 +48,7 @@ class Sampling:
 
 
 def _solve(
-    features: Floats, tags: Any, sampling: Sampling, cost: float, gamma: float | None
+    features: Floats, tags: Any, sampling: Sampling, gamma: float | None
 ) -> tuple[Integers, sparse.csc_array, Floats]:
     """Eq. 2 for each tag: the support rows (s,), their α·y (s, T), and the offsets b (T,)."""
     from sklearn import config_context  # Slow to import, and scoring does without it.
@@ -67,30 +66,12 @@ def _solve(
                 offsets[tag] = 1 if (weights > 0).any() else -1
                 continue
             at = np.searchsorted(used, rows)
-            svm = SVC(C=cost, kernel="precomputed")
+            svm = SVC(kernel="precomputed")
             svm.fit(gram[at[:, None], at], weights > 0, sample_weight=np.abs(weights))
             duals[at[svm.support_], tag] = svm.dual_coef_[0]
             offsets[tag] = svm.intercept_[0]
     supports = duals.any(axis=1)
     return used[supports], sparse.csc_array(duals[supports]), offsets
-
-
-@dataclass
-class LinearSVMs:
-    """Step 1 of Procedure 1: f(x) = w·x + b for each tag."""
-
-    cost: float = 1.0
-    sampling: Sampling = Sampling()
-    weights: Floats = field(init=False)  # (d, T)
-    offsets: Floats = field(init=False)  # (T,)
-
-    def fit(self, features: Floats, tags: Any) -> Self:
-        rows, duals, self.offsets = _solve(features, tags, self.sampling, self.cost, None)
-        self.weights = (duals.T @ features[rows]).T
-        return self
-
-    def decision_function(self, features: Floats) -> Floats:
-        return features @ self.weights + self.offsets
 
 
 @dataclass
@@ -100,7 +81,6 @@ class RbfSVMs:
     All tags share one kernel, so scoring them all takes two matrix products.
     """
 
-    cost: float = 1.0
     sampling: Sampling = Sampling()
     # 1 / the total variance: LIBSVM's default on standardized data.
     gamma: float = field(init=False)
@@ -111,9 +91,7 @@ class RbfSVMs:
 
     def fit(self, features: Floats, tags: Any) -> Self:
         self.gamma = 1 / (float(features.var(axis=0).sum()) or 1)
-        self.rows, self.duals, self.offsets = _solve(
-            features, tags, self.sampling, self.cost, self.gamma
-        )
+        self.rows, self.duals, self.offsets = _solve(features, tags, self.sampling, self.gamma)
         self.support = features[self.rows]
         return self
 
@@ -135,7 +113,6 @@ class AFSVM:
     """
 
     popular: int = POPULAR_TAGS
-    cost: float = 1.0
     sampling: Sampling = Sampling()
     # (d, Kp): the linear SVMs, less their offsets, which an RBF kernel ignores.
     projection: Floats = field(init=False)
@@ -145,9 +122,9 @@ class AFSVM:
     def fit(self, features: Floats, tags: Any, prelearned: Floats | None = None) -> Self:
         """The columns of `tags` begin with the most popular."""
         tags = sparse.csc_array(tags)
-        weights = (
-            LinearSVMs(self.cost, self.sampling).fit(features, tags[:, : self.popular]).weights
-        )
+        # Step 1: a linear SVM, f(x) = w·x + b, for each popular tag.
+        rows, duals, _ = _solve(features, tags[:, : self.popular], self.sampling, gamma=None)
+        weights = (duals.T @ features[rows]).T
 
         def balance(block: Floats) -> float:
             """Each block gets the variance of x, or the widest would decide the kernel alone."""
@@ -155,7 +132,7 @@ class AFSVM:
 
         self.projection = weights * balance(features @ weights)
         self.scale = 0.0 if prelearned is None else balance(prelearned)
-        self.svms = RbfSVMs(self.cost, self.sampling).fit(self.augment(features, prelearned), tags)
+        self.svms = RbfSVMs(self.sampling).fit(self.augment(features, prelearned), tags)
         return self
 
     def augment(self, features: Floats, prelearned: Floats | None = None) -> Floats:

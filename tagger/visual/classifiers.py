@@ -86,7 +86,9 @@ class Classifiers:
         sampled, folds = _sampled(inverted), []
         for fold in range(FOLDS + 1):
             inside = groups % FOLDS == fold
-            rows, unseen = sampled & ~inside, inside if fold < FOLDS else slice(None)
+            # The sample may have missed a fold of a few untagged photos.
+            rows = sampled & ~inside if (sampled & ~inside).any() else ~inside
+            unseen = inside if fold < FOLDS else slice(None)
             svm = AFSVM(popular, sampling=SAMPLING)
             svm.fit(inverted.features[rows], signed[rows], prelearned[rows])
             values = svm.decision_function(inverted.features[unseen], prelearned[unseen])

@@ -9,6 +9,7 @@ Shapes: m photos to score, d features, T tags.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -98,7 +99,11 @@ class Trainer:
     ) -> None:
         self._negatives, self._population = negatives, population
         self._interpreter, self._similarity = interpreter, similarity
-        self._prelearned = _prelearned(negatives, interpreter)
+
+    @cached_property
+    def _prelearned(self) -> Floats:
+        """Not before it is needed, since every one of the negatives may have been deleted."""
+        return _prelearned(self._negatives, self._interpreter)
 
     def train(self, key: str, name: str, said: Sequence[Photo]) -> Trained | None:
         """From the photos on which the word was typed or removed, unless they are too few."""
@@ -261,7 +266,7 @@ def _fit(
 
 def _prelearned(photos: Sequence[Photo], interpreter: Interpreter) -> Floats:
     """Of whole photos, so that support vectors load without their regions."""
-    wholes = Pictures(features_of(photos), [None] * len(photos))
+    wholes = Pictures.wholes(features_of(photos))
     return interpreter.prelearned(wholes, prelearned_words(interpreter.built_in, ()))
 
 

@@ -24,6 +24,7 @@ from tagger.words.lexicon import OwnedWord
 from tagger.words.relations import related, vocabulary
 from tagger.words.restraint import may_infer
 from tagger.words.text_match import Pictures
+from tagger.words.vocabulary import built_in_keys
 
 MAX_LEARNED_TAGS = 1500
 # Where the photos are only a sample, a tag with fewer of them is better trained on its own.
@@ -63,7 +64,7 @@ class Learned:
     ) -> Self | None:
         """None if there is too little to learn from."""
         photos = sorted(photos, key=lambda photo: photo.id)
-        if not (words := _learnable(photos, {*shared, *interpreter.built_in}, sampled)):
+        if not (words := _learnable(photos, {*shared, *built_in_keys()}, sampled)):
             return None
         owners, keys = map(list, zip(*words, strict=True))
         inverted = InvertedFile.of(photos, keys).kept_to(owners)

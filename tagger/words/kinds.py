@@ -148,7 +148,7 @@ class TextInterpreter(Interpreter):
         """Which `asked` tags' examples show a person, at the `least`, more than an animal."""
         latest = {tag: inverted.typed_on(tag)[-_LATEST:] for tag in np.flatnonzero(asked).tolist()}
         rows = np.unique(np.concatenate([np.empty(0, int), *latest.values()]))
-        pictures = Pictures(inverted.features[rows], [None] * len(rows))
+        pictures = Pictures.wholes(inverted.features[rows])
         person, animal = self.match.built_in(pictures, vocabulary().find(["person", "animal"])).T
         person[animal > np.maximum(person, 0)], peopled = -np.inf, np.zeros_like(asked)
         for tag, own in latest.items():

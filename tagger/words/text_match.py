@@ -44,6 +44,10 @@ class Pictures(NamedTuple):
     def of(cls, photos: Sequence[Photo]) -> Self:
         return cls(features_of(photos), [photo.regions for photo in photos])
 
+    @classmethod
+    def wholes(cls, features: Floats) -> Self:
+        return cls(features, [None] * len(features))
+
     def weigh(self, weights: Floats, evidence: Sequence[Floats]) -> Floats:
         """Each photo's sum, by the row of `weights` that suits whether it has regions."""
         rows = weights[[int(each is not None) for each in self.regions]].astype(np.float32)

@@ -3,6 +3,7 @@
 import os
 import signal
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -140,10 +141,23 @@ def test_a_scratch_folder_outlasts_its_killed_process_only_until_the_next(
     monkeypatch.setenv("TMPDIR", str(temporary))
     monkeypatch.setattr(tempfile, "tempdir", None)
     program = "from indexer.storage import scratch_folder\nwith scratch_folder(): freeze()"
-    with frozen(settings, program), scratch_folder():
-        assert len(list(temporary.iterdir())) == 2
+    with frozen(settings, program):
+        [claim] = temporary.glob("*/claim")
+        os.utime(claim, (0, 0))
+        with scratch_folder():
+            assert len(list(temporary.iterdir())) == 2
     with scratch_folder() as own:
         assert list(temporary.iterdir()) == [own]
+
+
+def test_threads_leave_each_others_scratch_folders_alone(tmp_path, monkeypatch):
+    def use(_):
+        with scratch_folder() as folder:
+            return (folder / "photo").write_text("x")
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(use, range(600))) == 600
 
 
 def test_serve_removes_the_halves_of_uploads_that_nobody_is_writing(library):

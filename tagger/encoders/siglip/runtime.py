@@ -23,7 +23,7 @@ __all__ = ["Session", "onnxruntime"]
 
 
 class Session:
-    """Safe to call from several threads. It keeps none of its own, so it survives a fork."""
+    """Safe to call from several threads."""
 
     def __init__(self, graph: bytes, threads: int | None = None) -> None:
         options = onnxruntime.SessionOptions()

@@ -4,9 +4,11 @@ import pytest
 
 from indexer.access.editing import Editor
 from indexer.catalog import classifiers, models, rankings
+from indexer.catalog.jobs import Urgency
 from indexer.pipeline.waiting import finish_work
 from tagger.visual import recognition
 from tagger.visual.rare_tags import Trainer
+from tagger.words.lexicon import OwnedWord
 from tests.scenes import upload
 
 OWNERS = ("ann", "bob", "cyd")
@@ -72,3 +74,11 @@ def test_a_tag_that_is_gone_loses_its_classifier(library, trained):
     Editor(library, "ann").rename("Rex", "Bello")
     finish_work(library)
     assert stored(library) == {("", "matterhorn"), ("ann", "bello")}
+
+
+def test_a_word_that_is_private_by_now_gets_no_shared_classifier(library, trained):
+    fill(library)
+    with library.catalog.writing() as connection:
+        classifiers.owe(connection, [OwnedWord("", "rex")], Urgency.UPKEEP)
+    finish_work(library)
+    assert stored(library, ["dee"]) == {("", "matterhorn")}

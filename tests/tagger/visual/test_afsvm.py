@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from tagger.visual.afsvm import AFSVM, REMOVED_WEIGHT, LinearSVMs, Platt, RbfSVMs, Sampling
+from tagger.visual.afsvm import AFSVM, REMOVED_WEIGHT, Platt, RbfSVMs, Sampling
 
 SAMPLING = Sampling(positives=40, negatives=60)
 
@@ -26,12 +26,6 @@ def reference(features, tags, unseen, **settings):
         for rows, weights in SAMPLING.draw(tags)
     ]
     return np.column_stack(columns)
-
-
-def test_linear_svms_agree_with_scikit_learn(data):
-    features, tags, unseen, _ = data
-    ours = LinearSVMs(sampling=SAMPLING).fit(features, tags).decision_function(unseen)
-    np.testing.assert_allclose(ours, reference(features, tags, unseen, kernel="linear"), atol=0.02)
 
 
 @pytest.mark.parametrize("values", [0, 3])
