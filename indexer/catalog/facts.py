@@ -63,6 +63,12 @@ def get(connection: Connection, name: Fact) -> Any:
     return transaction.facts.get(name)
 
 
+def knows_words(connection: Connection) -> bool:
+    """Whether the encoder has a text tower, and with it regions."""
+    encoder = get(connection, "encoder")
+    return bool(encoder) and encoder["spec"] != "classic"
+
+
 def put(connection: Connection, name: Fact, value: Any) -> None:
     if name in get_args(Count):
         connection.execute(counters.delete().filter_by(name=name))

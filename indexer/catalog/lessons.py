@@ -15,6 +15,7 @@ from indexer.catalog.statements import Change
 from indexer.catalog.tables import jobs as queue
 from indexer.catalog.tables import owners, photos, rankings
 from indexer.names import name_key
+from tagger.words.vocabulary import built_in_keys
 
 _NEWS = 0.2
 _PROBED = 200
@@ -45,6 +46,9 @@ def owe_for(
     """Only for owners whose photos have been ranked already. Those in `ranked` are known to."""
     if facts.get(connection, "model") is None:
         return
+    if urgency is not Urgency.WAITED_FOR and facts.knows_words(connection):
+        # One more "dog" in a file tells the text match nothing new.
+        changes = [each for each in changes if not _is_plain_example(each)]
     ranked = ranked | _among(connection, _ranked, {each.owner for each in changes} - ranked)
     counts = Counter(Lesson(each.owner, each.key) for each in changes if each.owner in ranked)
     owed = list(counts)
@@ -75,6 +79,11 @@ def drop_unawaited(connection: Connection, up_to_version: int) -> None:
 def owe(connection: Connection, lessons: Iterable[Lesson], urgency: Urgency) -> None:
     owed = [Owed(json.dumps(lesson), lesson.owner) for lesson in lessons]
     jobs.owe(connection, Stage.TEACH, owed, urgency)
+
+
+def _is_plain_example(change: Change) -> bool:
+    is_new = change.before is None and change.after is not None and change.after.present
+    return is_new and change.key in built_in_keys()
 
 
 def _among(connection: Connection, those: Lookup, names: Set[str]) -> set[str]:

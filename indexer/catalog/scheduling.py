@@ -43,7 +43,6 @@ def owe_all_encoding(connection: Connection, urgency: Urgency) -> None:
 
 def lacking_regions(connection: Connection, ids: Collection[int]) -> list[Owed]:
     """Those that missed an upgrade's encoding because their drive was away, unless it is owed."""
-    encoder = facts.get(connection, "encoder")
-    if not encoder or encoder["spec"] == "classic":
+    if not facts.knows_words(connection):
         return []
     return [Owed(*row) for row in _without_regions(connection, ids)]

@@ -1,6 +1,7 @@
 from indexer.access.editing import Editor
-from indexer.catalog import jobs, models
+from indexer.catalog import facts, jobs, lessons, models
 from indexer.catalog.jobs import Stage, Urgency
+from indexer.intake.adding import Intake, find
 from indexer.pipeline import stages, teaching
 from indexer.pipeline.waiting import finish_work
 from indexer.pipeline.worker import Worker
@@ -38,6 +39,22 @@ def test_an_imported_word_reaches_a_small_owners_photos_by_ranking(library, tmp_
         save(tmp_path / "new" / f"dog{take}.jpg", "dog", take, tags=["Rex"])
     add(library, tmp_path / "new")
     assert found(library, "Rex") == [f"dog{take}.jpg" for take in range(7)]
+
+
+def test_an_import_owes_no_lesson_for_a_word_that_the_text_match_knows(
+    library, tmp_path, monkeypatch
+):
+    for number in range(55):
+        save(tmp_path / "old" / f"{number}.jpg")
+    add(library, tmp_path / "old")
+    monkeypatch.setattr(facts, "knows_words", lambda _: True)
+    intake = Intake(library)
+    intake.register(
+        intake.select_changed(find(library, [save(tmp_path / "new.jpg", tags=["dog", "Rex"])]))
+    )
+    with library.catalog.bookkeeping() as connection:
+        claim = jobs.claim(connection, Stage.TEACH, Urgency.IMPORT, 10)
+    assert [lessons.from_subject(each).key for each in claim.revisions] == ["rex"]
 
 
 def test_forgetting_an_erased_photo_becomes_urgent_in_the_end(library, monkeypatch):
