@@ -8,7 +8,7 @@ from indexer.search.interface import Document
 from tagger.ranking import CONFIDENT, RankedTag, Ranking
 
 BLOCK = 1000
-DEPTH = 100
+DEPTH = 128
 STAGE_DEPTH = 10
 BATCH = 20
 OWNERS = [f"owner{i}" for i in range(1000)]
@@ -19,7 +19,7 @@ _CHANCES /= _CHANCES.sum()
 
 
 def block(number, version=1):
-    """Photos with 100 tags, of which 3 to 13 are confident and up to 4 are typed by the owner."""
+    """Photos with 128 tags, of which 3 to 13 are confident and up to 4 are typed by the owner."""
     random = np.random.default_rng(number)
     draws = random.choice(len(TAGS), (BLOCK, 2 * DEPTH), p=_CHANCES).tolist()
     photos = []
