@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from indexer.catalog import classifiers, facts, jobs, scheduling, words
 from indexer.catalog.conditions import LISTED
@@ -20,6 +20,8 @@ from tagger.words.vocabulary import built_in_keys
 _NEWS = 0.2
 _PROBED = 200
 _FEW_PHOTOS = 50
+# So many lessons are a backlog. Each takes as long as ranking so many photos, or longer.
+_BACKLOG, _PHOTOS_A_LESSON = 100, 25
 
 _listed = select(photos.c.id).where(photos.c.owner == owners.c.name, LISTED).correlate(owners)
 # Judged by some of their photos, since a first import has none ranked, however large.
@@ -61,6 +63,21 @@ def owe_for(
         scheduling.owe_ranking_of(connection, small, urgency)
         owed = [each for each in news if each.owner not in small]
     owe(connection, owed, urgency)
+
+
+def are_too_many(connection: Connection, owner: str) -> bool:
+    """Whether ranking all the owner's photos is quicker than the lessons that wait."""
+    waiting = select(func.count()).select_from(queue).filter_by(stage=Stage.TEACH, owner=owner)
+    if (count := connection.execute(waiting).scalar_one()) < _BACKLOG:
+        return False
+    theirs = select(photos.c.id).where(photos.c.owner == owner, LISTED)
+    return connection.scalar(theirs.offset(count * _PHOTOS_A_LESSON).limit(1)) is None
+
+
+def replace_by_ranking(connection: Connection, owner: str) -> None:
+    """At the urgency of an import, so that it holds up nobody's uploads."""
+    connection.execute(queue.delete().filter_by(stage=Stage.TEACH, owner=owner))
+    scheduling.owe_ranking_of(connection, [owner], Urgency.IMPORT)
 
 
 def hand_over(connection: Connection, former: str, heir: str) -> None:

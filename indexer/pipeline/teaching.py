@@ -78,6 +78,12 @@ def run(
     """The claim holds lessons of one owner."""
     claimed = list(map(lessons.from_subject, claim.revisions))
     [owner] = {lesson.owner for lesson in claimed}
+    with catalog.reading() as connection:
+        is_behind = lessons.are_too_many(connection, owner)
+    if is_behind:
+        with catalog.storing(claim.owners) as connection:
+            lessons.replace_by_ranking(connection, owner)
+        return
     if not (keys := [lesson.key for lesson in claimed if may_infer(lesson.key)]):
         with catalog.bookkeeping() as connection:
             jobs.finish(connection, claim)

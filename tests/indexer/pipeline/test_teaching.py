@@ -1,3 +1,5 @@
+import pytest
+
 from indexer.access.editing import Editor
 from indexer.catalog import facts, jobs, lessons, models
 from indexer.catalog.jobs import Stage, Urgency
@@ -55,6 +57,20 @@ def test_an_import_owes_no_lesson_for_a_word_that_the_text_match_knows(
     with library.catalog.bookkeeping() as connection:
         claim = jobs.claim(connection, Stage.TEACH, Urgency.IMPORT, 10)
     assert [lessons.from_subject(each).key for each in claim.revisions] == ["rex"]
+
+
+def test_a_backlog_of_corrections_is_taught_by_one_ranking(either_library, monkeypatch):
+    library = either_library
+    dogs = [upload(library, "ann", "dog", take, group=f"dog{take}") for take in range(6)]
+    others = [upload(library, "ann", f"scene{number}", group=str(number)) for number in range(8)]
+    finish_work(library)
+    monkeypatch.setitem(stages.PLANS, Stage.TRAIN, stages.PLANS[Stage.TRAIN]._replace(run=skip))
+    monkeypatch.setattr(teaching, "_moves", lambda *_: pytest.fail("a lesson was taught"))
+
+    Editor(library, "ann").tag(others[:1], add=[f"word {number}" for number in range(99)])
+    Editor(library, "ann").tag(dogs[:3], add=["Rex"])
+    finish_work(library)
+    assert found(library, "Rex") == [f"dog{take}.jpg" for take in range(6)]
 
 
 def test_forgetting_an_erased_photo_becomes_urgent_in_the_end(library, monkeypatch):
