@@ -19,17 +19,18 @@ from sqlalchemy import select
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
 from indexer.access.uploading import Uploader
-from indexer.catalog.jobs import Urgency
+from indexer.catalog.jobs import Stage, Urgency
 from indexer.catalog.tables import jobs
 from indexer.library import Library
 from indexer.pipeline.background import working
 from indexer.settings import Settings
 
 ROUNDS, PHOTOS = 6, 12
+MEASURES = "an upload", "a correction reaches other photos", "its own batch is ranked again"
 
 
-def measure(folder: Path, files: Sequence[Path], owner: str) -> tuple[int, float, float]:
-    uploads, corrections = [], []
+def measure(folder: Path, files: Sequence[Path], owner: str) -> tuple[int, list[float]]:
+    uploads, lessons, corrections = [], [], []
     with Library(Settings.from_environment(library=folder)) as library, working(library):
         for number, some in enumerate(chunked(files, PHOTOS)):
             started, ids = time.perf_counter(), []
@@ -41,17 +42,19 @@ def measure(folder: Path, files: Sequence[Path], owner: str) -> tuple[int, float
             wait(library, Urgency.UPKEEP)
 
             started = time.perf_counter()
-            Editor(library, owner).tag(ids[:1], add=[f"Name {number}"])
+            Editor(library, owner).tag(ids[:1], add=[f"Name {ids[0]}"])
+            lessons.append(wait(library, Urgency.WAITED_FOR, [Stage.TEACH, Stage.INDEX]) - started)
             corrections.append(wait(library, Urgency.WAITED_FOR) - started)
             wait(library, Urgency.UPKEEP)
         size = Monitor(library, None).status().photos
-    return size, statistics.median(uploads[1:]), statistics.median(corrections[1:])
+    return size, [statistics.median(each[1:]) for each in (uploads, lessons, corrections)]
 
 
-def wait(library: Library, least: Urgency) -> float:
+def wait(library: Library, least: Urgency, stages: Sequence[Stage] = tuple(Stage)) -> float:
+    owed = select(jobs).where(jobs.c.urgency <= least, jobs.c.stage.in_(stages)).limit(1)
     while True:
         with library.catalog.reading() as connection:
-            if not connection.execute(select(jobs).where(jobs.c.urgency <= least).limit(1)).first():
+            if not connection.execute(owed).first():
                 return time.perf_counter()
         time.sleep(0.03)
 
@@ -65,8 +68,6 @@ if __name__ == "__main__":
     files = sorted(options.photos.rglob("*.jpg"))[: ROUNDS * PHOTOS]
     with tempfile.TemporaryDirectory() as empty:
         results = [measure(each, files, options.owner) for each in (Path(empty), options.library)]
-    for size, upload, correction in results:
-        print(
-            f"{size:8,} photos: upload {upload:.2f} s ({upload / results[0][1]:.2f}×), "
-            f"correction {correction:.2f} s ({correction / results[0][2]:.2f}×)"
-        )
+    (few, baselines), (many, times) = results
+    for name, before, now in zip(MEASURES, baselines, times, strict=True):
+        print(f"{name}: {before:.2f} s at {few}, {now:.2f} s at {many:,} ({now / before:.1f}×)")

@@ -47,8 +47,8 @@ class Stage(StrEnum):
     INDEX = "index"  # subject: a photo's id
     TRAIN = "train"  # subject: none, or `models.FORGETTING`
     LEARN = "learn"  # subject: a tag, and its owner if it is private
-    RANK = "rank"  # subject: a batch's id
     TEACH = "teach"  # subject: an owner and a tag
+    RANK = "rank"  # subject: a batch's id
     ENCODE = "encode"  # subject: a photo's id
     REINDEX = "reindex"  # subject: none
     EDIT = "edit"  # subject: an edit's id
