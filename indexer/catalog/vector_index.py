@@ -36,8 +36,10 @@ _INSERT = """
     JOIN photos USING (id) FOR KEY SHARE OF photos
     ON CONFLICT (photo_id) DO
 """
+# A plan made without the limit's value, as after ten runs of a query, passes over the index.
 _SEARCH_WIDELY = text(f"""
-    SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),
+    SELECT set_config('plan_cache_mode', 'force_custom_plan', true),
+        set_config('hnsw.iterative_scan', 'relaxed_order', true),
         set_config('hnsw.ef_search', '{_BREADTH}', true),
         set_config('hnsw.max_scan_tuples', '{_MOST_VISITED}', true),
         set_config('hnsw.scan_mem_multiplier', '16', true)
