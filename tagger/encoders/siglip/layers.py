@@ -37,9 +37,8 @@ class Layers:
         depth = self._shape.hidden_size // heads
         query, key, value = (self.affine(f"{layer}.self_attn.{part}_proj") for part in "qkv")
         query = Affine(query.weight * depth**-0.5, query.bias * depth**-0.5)
-        joint = Affine(*map(np.concatenate, zip(query, key, value, strict=True)))
-        projected = self.normed_linear(x, f"{layer}.layer_norm1", joint)
-        parts = op.several(3, "Split", projected, axis=1, num_outputs=3)
+        # As one product they would not fit in a core's cache, and need a copy to be parted.
+        parts = self.normed_linear(x, f"{layer}.layer_norm1", query, key, value)
         queries, keys, values = (
             op("Transpose", op("Reshape", part, [0, heads, depth]), perm=[1, 0, 2])
             for part in parts
@@ -47,23 +46,24 @@ class Layers:
         scores = op("FusedMatMul", queries, keys, transB=1, domain=CONTRIB)
         attention = op("Softmax", op("Add", scores, op("Log", sizes)) if sizes else scores)
         mixed = op("Flatten", op("Transpose", op("MatMul", attention, values), perm=[1, 0, 2]))
-        update = self._linear(op, mixed, self.affine(f"{layer}.self_attn.out_proj"), CENTRED)
+        update = self._linear(op, mixed, CENTRED)(self.affine(f"{layer}.self_attn.out_proj"))
         return Attended(op("Add", x, update), parts[1], attention)
 
     def feed_forward(self, x: Node, layer: str, norm: str = "layer_norm2") -> Node:
         op = self._op
-        hidden = self.normed_linear(x, f"{layer}.{norm}", self.affine(f"{layer}.mlp.fc1"))
+        [hidden] = self.normed_linear(x, f"{layer}.{norm}", self.affine(f"{layer}.mlp.fc1"))
         hidden = op("FastGelu", hidden, domain=CONTRIB)
-        update = self._linear(op, hidden, self.affine(f"{layer}.mlp.fc2"), MOSTLY_POSITIVE)
+        update = self._linear(op, hidden, MOSTLY_POSITIVE)(self.affine(f"{layer}.mlp.fc2"))
         return op("Add", x, update)
 
-    def normed_linear(self, x: Node, norm: str, layer: Affine) -> Node:
-        """A layer norm and a linear layer, with the channels' scales shared out between them.
+    def normed_linear(self, x: Node, norm: str, *layers: Affine) -> list[Node]:
+        """A layer norm and linear layers, with the channels' scales shared out between them.
 
         A few channels are huge and have tiny weights. Scaling each by the size of its weights
         evens out both sides for 8 bits, as SmoothQuant does (Xiao et al. 2023), but without data.
         """
-        weight, bias = layer.after(self.affine(norm))
-        scale = np.maximum(np.linalg.norm(weight, axis=0), 1e-8)
-        x = self.norm(x, Affine(scale, np.zeros_like(scale)))
-        return self._linear(self._op, x, Affine(weight / scale, bias), CENTRED)
+        folded = [layer.after(self.affine(norm)) for layer in layers]
+        weights = np.concatenate([layer.weight for layer in folded])
+        scale = np.maximum(np.linalg.norm(weights, axis=0), 1e-8)
+        apply = self._linear(self._op, self.norm(x, Affine(scale, np.zeros_like(scale))), CENTRED)
+        return [apply(Affine(weight / scale, bias)) for weight, bias in folded]

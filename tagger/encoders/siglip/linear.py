@@ -12,14 +12,15 @@ from tagger.encoders.siglip.graph import CONTRIB, Graph, Node
 # The byte that stands for zero. A GELU's output is almost all positive.
 CENTRED, MOSTLY_POSITIVE = 128, 16
 
-Linear = Callable[[Graph, Node, Affine, int], Node]
+# Takes an input and its zero, and gives a function that applies any layer to it.
+Linear = Callable[[Graph, Node, int], Callable[[Affine], Node]]
 
 
-def in_float32(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
-    return op("Add", op("MatMul", x, layer.weight.T), layer.bias)
+def in_float32(op: Graph, x: Node, zero: int = CENTRED) -> Callable[[Affine], Node]:
+    return lambda layer: op("Add", op("MatMul", x, layer.weight.T), layer.bias)
 
 
-def in_int8(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
+def in_int8(op: Graph, x: Node, zero: int = CENTRED) -> Callable[[Affine], Node]:
     """Each row of x (tokens, width) gets its own scale as it arrives.
 
     So nothing needs calibration, and a token with huge values costs the others no precision.
@@ -29,10 +30,14 @@ def in_int8(op: Graph, x: Node, layer: Affine, zero: int = CENTRED) -> Node:
     steps = op("Max", above, below, 1e-12)
     zeros = op("Expand", np.uint8(zero), op("Shape", steps))
     levels = op("QuantizeLinear", x, steps, zeros, axis=0)
-    weights, scales = quantize_weights(layer.weight)
-    inputs = levels, weights.T, 1.0, scales, np.uint8(zero)
-    product = op("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
-    return op("Add", op("Mul", product, op("Unsqueeze", steps, [1])), layer.bias)
+
+    def apply(layer: Affine) -> Node:
+        weights, scales = quantize_weights(layer.weight)
+        # Given as the product's own, the rows' scales are applied in place.
+        inputs = levels, weights.T, op("Unsqueeze", steps, [1]), scales, np.uint8(zero)
+        return op("Add", op("MatMulIntegerToFloat", *inputs, domain=CONTRIB), layer.bias)
+
+    return apply
 
 
 def quantize_weights(weight: Floats) -> tuple[NDArray[np.int8], Floats]:

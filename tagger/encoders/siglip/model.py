@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tagger.encoders.siglip.runtime import Session
 
 # Raise this with any change to a graph or to a word's vector: it retires what is cached.
-CACHE_VERSION = 4
+CACHE_VERSION = 5
 
 T = TypeVar("T")
 

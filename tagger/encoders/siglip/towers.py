@@ -57,7 +57,7 @@ def text_tower(checkpoint: Checkpoint, linear: Linear = in_int8) -> bytes:
             x = op("Gather", x, [-1])
         x = layers.feed_forward(x, layer)
     x = exact.norm(x, exact.affine("final_layer_norm"))
-    return op.serialize(op("Squeeze", in_float32(op, x, exact.affine("head"))))
+    return op.serialize(op("Squeeze", in_float32(op, x)(exact.affine("head"))))
 
 
 def _embed(op: Graph, checkpoint: Checkpoint, patches: Node) -> Node:
@@ -66,7 +66,7 @@ def _embed(op: Graph, checkpoint: Checkpoint, patches: Node) -> Node:
     positions = checkpoint.tensor("vision_model.embeddings.position_embedding.weight")
     weight = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1) / 127.5
     centred = op("Sub", op("CastLike", patches, 0.0), 127.5)
-    return in_float32(op, centred, Affine(weight, bias + positions))
+    return in_float32(op, centred)(Affine(weight, bias + positions))
 
 
 def _pool(op: Graph, checkpoint: Checkpoint, x: Node, sizes: Node) -> Node:
@@ -86,14 +86,14 @@ def _pool(op: Graph, checkpoint: Checkpoint, x: Node, sizes: Node) -> Node:
     means = op("Unsqueeze", op("MatMul", op("Softmax", scores), x), [1])
     values = op("MatMul", means, value.weight.reshape(heads, -1, width).swapaxes(1, 2))
     pooled = op("Add", op("Reshape", values, [1, width]), value.bias)
-    return in_float32(op, pooled, layers.affine("head.attention.out_proj"))
+    return in_float32(op, pooled)(layers.affine("head.attention.out_proj"))
 
 
 def _alone(layers: Layers, checkpoint: Checkpoint, x: Node) -> Node:
     """Each token as if the head had pooled it alone, which puts a region in the text's space."""
     value, out = _projections(checkpoint)[2], layers.affine("head.attention.out_proj")
     both = Affine(out.weight @ value.weight, out.weight @ value.bias + out.bias)
-    return layers.normed_linear(x, "post_layernorm", both)
+    return layers.normed_linear(x, "post_layernorm", both)[0]
 
 
 def _projections(checkpoint: Checkpoint) -> list[Affine]:

@@ -31,7 +31,7 @@ def test_no_two_neighbouring_products_can_overflow_16_bits(weight):
 @pytest.mark.parametrize("zero", [CENTRED, MOSTLY_POSITIVE])
 def test_the_largest_products_do_not_saturate_on_this_processor(zero):
     layer = Affine(np.repeat([[1.0], [-1.0]], 256, axis=1), np.zeros(2))
-    y = evaluate(lambda op, x: in_int8(op, x, layer, zero), np.ones((5, 256)))
+    y = evaluate(lambda op, x: in_int8(op, x, zero)(layer), np.ones((5, 256)))
     np.testing.assert_allclose(y, [[256, -256]] * 5, rtol=0.01)
 
 
@@ -39,7 +39,7 @@ def test_each_token_keeps_its_precision_beside_huge_and_empty_ones():
     random = np.random.default_rng(0)
     layer = Affine(random.normal(size=(32, 64)), random.normal(size=32))
     x = random.normal(size=(4, 64)) * [[1], [1e4], [1e-3], [0]]
-    y, product = evaluate(lambda op, x: in_int8(op, x, layer), x), x @ layer.weight.T
+    y, product = evaluate(lambda op, x: in_int8(op, x)(layer), x), x @ layer.weight.T
     errors = np.linalg.norm(y - layer.bias - product, axis=1)
     assert (errors <= 0.02 * np.linalg.norm(product, axis=1) + 1e-5).all()
 
