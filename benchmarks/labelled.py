@@ -31,8 +31,8 @@ class Refitted:
     text: TextTower
     parameters: Parameters
 
-    def encode(self, words: Sequence[str]) -> Floats:
-        return self.text.encode(words)
+    def encode(self, words: Sequence[str], *, bare: bool = False) -> Floats:
+        return self.text.encode(words, bare=bare)
 
     def is_known(self, word: str) -> bool:
         return self.text.is_known(word)

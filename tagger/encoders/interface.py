@@ -23,8 +23,11 @@ class Encoded(NamedTuple):
 
 
 class TextTower(Hashable, Protocol):
-    def encode(self, words: Sequence[str]) -> Floats:
-        """Unit rows (len(words), d) in the photos' space. Each word is computed only once."""
+    def encode(self, words: Sequence[str], *, bare: bool = False) -> Floats:
+        """Unit rows (len(words), d) in the photos' space. Each word is computed only once.
+
+        Unless it is `bare`, a word is read within an English caption.
+        """
 
     def is_known(self, word: str) -> bool:
         """Whether `encode` has it at hand. A new word takes as long as a photo."""

@@ -9,6 +9,7 @@ from tagger.arrays import Floats
 from tagger.encoders.interface import TextTower
 from tagger.kernels import unit
 from tagger.photos import Photo
+from tagger.words.normal_forms import in_dictionary
 from tagger.words.relations import vocabulary
 from tagger.words.text_match import Pictures, TextMatch, Texts
 
@@ -26,7 +27,9 @@ class Phrase:
     def __init__(self, tower: TextTower, text: str, parts: Sequence[str] = ()) -> None:
         self._match, ordered = TextMatch.of(tower), sorted(parts)
         texts = [" ".join(ordered), " ".join(ordered[::-1])] if parts else [text]
-        self._texts = self._match.read(texts)
+        # A sentence in another language gains nothing from being read twice.
+        foreign = " " not in texts[0] and not in_dictionary(text)
+        self._texts = self._match.read(texts, foreign=foreign)
         self._sentence = min((len(texts[0].split()) - 1) / (_SENTENCE - 1), 1)
         # The photos worth judging are the nearest to this.
         self.direction: Floats = unit(self._texts.directions.sum(axis=0, keepdims=True))[0]

@@ -86,15 +86,19 @@ class TextMatch:
     def of(text: TextTower) -> "TextMatch":
         return TextMatch(text)
 
-    def read(self, texts: Sequence[str]) -> Texts:
+    def read(self, texts: Sequence[str], *, foreign: bool = False) -> Texts:
         """A text is presumed about as common as the built-in words nearest to it.
 
-        So "a red car" takes less evidence than "a platypus".
+        So "a red car" takes less evidence than "a platypus". An English caption around a
+        `foreign` word can mislead the tower, so that is also read bare.
         """
         positions = vocabulary().find(map(normal_form, texts))
         directions, new = self.words.directions[positions], positions < 0
-        if new.any():
-            directions[new] = unit(self._text.encode(list(compress(texts, new))) - self._centre)
+        if unknown := list(compress(texts, new)):
+            directions[new] = unit(self._text.encode(unknown) - self._centre)
+            if foreign:
+                bare = unit(self._text.encode(unknown, bare=True) - self._centre)
+                directions[new] = unit(directions[new] + bare)
         nearest = softmax(_NEARNESS * directions @ self.words.directions.T, axis=1)
         commonness = np.where(
             new, nearest @ self.words.commonness, self.words.commonness[positions]

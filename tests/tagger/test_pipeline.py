@@ -116,6 +116,18 @@ def test_free_text_finds_what_is_there_and_nothing_else(world):
         assert np.flatnonzero(confidences >= CONFIDENT).tolist() == expected
 
 
+class KnowsBareWords(Text):
+    def encode(self, words, bare=False):
+        return super().encode(["dog"] * len(words) if bare else words)
+
+
+@pytest.mark.parametrize(("text", "expected"), [("Hündchen", [0]), ("hovercraft", [])])
+def test_only_a_word_of_another_language_is_also_read_bare(world, text, expected):
+    photos = [world.photo(dog=1), *world.photos(50)]
+    confidences = Phrase(KnowsBareWords(), text).confidence(photos)
+    assert np.flatnonzero(confidences >= CONFIDENT).tolist() == expected
+
+
 def test_photos_of_one_kind_of_thing_are_similar(tagger, world):
     first, *others = (p.features for p in [*world.photos(2, boat=1), *world.photos(50)])
     assert np.flatnonzero(tagger.similarity(first, np.array(others)) >= CONFIDENT).tolist() == [0]

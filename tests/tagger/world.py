@@ -29,7 +29,7 @@ class Text:
         refinement=Refinement(1, 0.1, 8, np.array([5, -4])),
     )
 
-    def encode(self, words):
+    def encode(self, words, bare=False):
         return unit(np.array([direction(word) + direction("any text") for word in words]))
 
 

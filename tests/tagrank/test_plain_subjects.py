@@ -65,9 +65,14 @@ def test_order_articles_and_plurals_decide_nothing(library, query):
     assert found(library, query) == found(library, "pink flower") < SHOWN["flower"]
 
 
-@pytest.mark.parametrize("query", ["giraffe", "red car", "dog beach", "a baby sleeping"])
+@pytest.mark.parametrize("query", ["giraffe", "red car", "dog beach", "a baby sleeping", "qwrtp"])
 def test_what_is_not_there_is_not_found(library, query):
     assert not found(library, query)
+
+
+@pytest.mark.parametrize(("query", "word"), [("Katze", "cat"), ("libro", "book")])
+def test_other_languages_find_the_same(library, query, word):
+    assert found(library, query) == SHOWN[word]
 
 
 def test_twins_find_the_same(library):

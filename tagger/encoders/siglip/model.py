@@ -43,10 +43,12 @@ class Model:
     def _load(self, tower: str) -> "Session":
         from tagger.encoders.siglip.runtime import Session
 
-        if not (graph := self.store().get(tower)):
+        # Texts are kept in lower case, so none has this key.
+        key = tower.upper()
+        if not (graph := self.store().get(key)):
             from tagger.encoders.siglip.towers import image_tower, text_tower
 
             build = image_tower if tower == "image" else text_tower
             graph = build(self.checkpoint())
-            self.store().put(tower, graph)
+            self.store().put(key, graph)
         return Session(graph, self._threads)

@@ -29,8 +29,8 @@ class SiglipText:
         self._unstored: dict[str, Floats] = {}  # on a full or read-only disk
         self._stored = lru_cache(_WORDS_IN_MEMORY)(self._read)
 
-    def encode(self, words: Sequence[str]) -> Floats:
-        prompts = list(map(prompt, words))
+    def encode(self, words: Sequence[str], *, bare: bool = False) -> Floats:
+        prompts = list(map(str.lower if bare else prompt, words))
         vectors = {text: self._known(text) for text in prompts}
         if missing := [text for text, vector in vectors.items() if vector is None]:
             vectors.update(zip(missing, self._compute(missing), strict=True))
