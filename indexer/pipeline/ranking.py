@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from numpy.typing import NDArray
 
 from indexer.catalog import examples, jobs, photos, rankings, scheduling, spellings
 from indexer.catalog.database import Catalog
 from indexer.catalog.jobs import Claim, Urgency
 from indexer.pipeline import learning
 from indexer.pipeline.loading import Models
-from tagger.encoders.interface import Encoded, Encoder, TextTower
+from tagger.encoders.interface import Encoder, TextTower
 from tagger.memo import SHORT_HISTORY
 from tagger.photos import Photo
 from tagger.pipeline import MAX_HISTORY, Tagger
@@ -53,15 +57,19 @@ def run(claim: Claim, catalog: Catalog, encoder: Encoder, tagger: Tagger) -> Non
 
 
 def rank_unsaved(
-    catalog: Catalog, models: Models, owner: str, encoded: Encoded, typed: Mapping[str, str]
+    catalog: Catalog, models: Models, owner: str, prepared: NDArray[Any], typed: Mapping[str, str]
 ) -> Ranking:
     """For a photo that is not in the library, with the names `typed` on it by their keys."""
     encoder = models.encoder()
+    # One photo keeps only one core busy, so the owner's history is read meanwhile.
+    with ThreadPoolExecutor(1) as pool, catalog.reading() as connection:
+        encoding = pool.submit(encoder.encode, [prepared])
+        histories = examples.histories(connection, encoder.name, [owner], SHORT_HISTORY)
+        names = {**typed, **spellings.of_any_owner(connection, [owner])}
+    [encoded] = encoding.result()
     photo = Photo(-1, owner, -1, encoded.whole, frozenset(typed), regions=encoded.regions)
     tagger = models.tagger() or Tagger.train([photo], encoder.text, {}, set())
     with catalog.reading() as connection:
-        histories = examples.histories(connection, encoder.name, [owner], SHORT_HISTORY)
-        names = {**typed, **spellings.of_any_owner(connection, [owner])}
         rare = learning.load_for(connection, encoder.name, [photo])
     used = {key for each in histories[owner] for key in each.typed}
     unread = _unread(encoder.text, [photo], histories, names)

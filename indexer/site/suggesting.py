@@ -2,7 +2,9 @@
 
 import shutil
 from collections.abc import Iterable
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from numpy.typing import NDArray
 
 from indexer import admission
 from indexer.access.records import Tag
@@ -14,7 +16,7 @@ from indexer.names import tag_names
 from indexer.reading.records import UnreadableFile
 from indexer.storage import scratch_folder
 from indexer.thumbnails import SHORTER_SIDE
-from tagger.encoders.interface import Encoded, Encoder, EncoderError
+from tagger.encoders.interface import Encoder, EncoderError
 
 
 def suggest(
@@ -28,8 +30,8 @@ def suggest(
     with library.catalog.reading() as connection:
         owner = owners.spelling(connection, owner)
     try:
-        encoded = _encode(library.models.encoder(), file, name_of(filename))
-        ranking = rank_unsaved(library.catalog, library.models, owner, encoded, typed)
+        prepared = _prepare(library.models.encoder(), file, name_of(filename))
+        ranking = rank_unsaved(library.catalog, library.models, owner, prepared, typed)
     except (EncoderError, OSError) as error:
         raise Unavailable(str(error)) from error
     with library.catalog.reading() as connection:
@@ -45,7 +47,7 @@ def suggest(
     ]
 
 
-def _encode(encoder: Encoder, file: BinaryIO, name: str) -> Encoded:
+def _prepare(encoder: Encoder, file: BinaryIO, name: str) -> NDArray[Any]:
     from indexer.reading.pixels import load_pixels
 
     with scratch_folder() as folder:
@@ -56,4 +58,4 @@ def _encode(encoder: Encoder, file: BinaryIO, name: str) -> Encoded:
             image = load_pixels(path, max(encoder.side, SHORTER_SIDE["thumbnail"]))
         except UnreadableFile as error:
             raise Refused(f"{name}: {error}") from error
-    return encoder.encode([encoder.prepare(image)])[0]
+    return encoder.prepare(image)
