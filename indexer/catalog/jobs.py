@@ -15,6 +15,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Double,
+    FromClause,
     Insert,
     Update,
     bindparam,
@@ -236,7 +237,7 @@ def concerns(viewer: str | None) -> ColumnElement[bool]:
 
 def set_aside() -> ColumnElement[bool]:
     """True of the jobs that have used up their attempts. They wait for a person to retry them."""
-    return (jobs.c.attempts >= MAX_ATTEMPTS) & _unleased()
+    return (jobs.c.attempts >= MAX_ATTEMPTS) & ~_leased()
 
 
 @cache
@@ -260,8 +261,8 @@ def _last_position(connection: Connection) -> int:
 
 @cache
 def _ready() -> AnySelect:
-    first = select(jobs.c.urgency).where(_free(), _wanted()).order_by(jobs.c.urgency).limit(1)
-    return select(*(first.where(jobs.c.stage == stage).scalar_subquery() for stage in Stage))
+    first = select(jobs.c.urgency).order_by(jobs.c.urgency).limit(1)
+    return select(*(first.where(_due(stage)).scalar_subquery() for stage in Stage))
 
 
 def _choose(
@@ -272,7 +273,7 @@ def _choose(
     size = batch_size.scalar_subquery() if stage is Stage.RANK else literal(1)
     oldest = (
         select(jobs.c.subject, jobs.c.owner, jobs.c.attempts, size.label("size"))
-        .where(jobs.c.stage == stage, jobs.c.urgency == urgency, _free(), _wanted())
+        .where(_due(stage), jobs.c.urgency == urgency)
         .order_by(jobs.c.position)
         .limit(most)
         .with_for_update(skip_locked=True)
@@ -314,14 +315,23 @@ def _giving_back(connection: Connection, claim: Claim) -> Update:
     return held.values(holder=None, not_before=0, attempts=attempts)
 
 
-def _wanted() -> ColumnElement[bool]:
-    return jobs.c.owner.is_(None) | jobs.c.owner.not_in(bindparam("without", expanding=True))
+@cache
+def _due(stage: Stage) -> ColumnElement[bool]:
+    wanted = jobs.c.owner.is_(None) | jobs.c.owner.not_in(bindparam("without", expanding=True))
+    due = (jobs.c.stage == stage) & _free() & wanted
+    if stage is not Stage.RANK:
+        return due
+    # A correction's lesson would make the ranking of its batch stale, so that waits while it runs.
+    lessons = jobs.alias()
+    running = select(lessons).filter_by(stage=Stage.TEACH, urgency=Urgency.WAITED_FOR)
+    earlier = (lessons.c.owner == jobs.c.owner) & (lessons.c.position < jobs.c.position)
+    return due & ~running.where(earlier, _leased(lessons)).exists()
 
 
 def _free() -> ColumnElement[bool]:
-    return (jobs.c.attempts < MAX_ATTEMPTS) & _unleased()
+    return (jobs.c.attempts < MAX_ATTEMPTS) & ~_leased()
 
 
-def _unleased() -> ColumnElement[bool]:
+def _leased(table: FromClause = jobs) -> ColumnElement[bool]:
     # A lease that ends later than a new one would was given before the clock was set back.
-    return ~jobs.c.not_before.between(Now(), _LEASE_END + 1)
+    return table.c.not_before.between(Now(), _LEASE_END + 1)

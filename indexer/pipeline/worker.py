@@ -99,6 +99,9 @@ class Worker:
             self._had_turn.clear()
         if self._progressive and ready[stage] is Urgency.WAITED_FOR:
             self._had_turn.add(stage)
+        if stage is Stage.TEACH:
+            # What a correction moved shows before the slower ranking of its batch.
+            self._had_turn.discard(Stage.INDEX)
 
     def _tidy(self) -> None:
         if time.monotonic() > self._tidy_until:

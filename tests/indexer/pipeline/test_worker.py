@@ -6,7 +6,7 @@ import pytest
 from indexer.access.browsing import Browser
 from indexer.access.editing import Editor
 from indexer.access.monitoring import Monitor
-from indexer.catalog import facts, jobs, scheduling
+from indexer.catalog import facts, jobs, rankings, scheduling
 from indexer.catalog.jobs import Owed, Stage, Urgency
 from indexer.errors import Unavailable
 from indexer.intake.adding import Intake, find
@@ -49,6 +49,19 @@ def test_three_examples_teach_a_name_without_training(either_library, album, mon
     assert found(library, "Rex") == [f"rex{take}.jpg" for take in range(8)]
     assert model(library) == before
     assert typed(library, id_of(library, "rex7.jpg")) == []
+
+
+def test_a_correction_shows_on_other_photos_before_its_batch_is_ranked(library, album, monkeypatch):
+    add(library, album)
+    monkeypatch.setattr("indexer.catalog.models._GROWTH", 100)
+    Editor(library, None).tag([id_of(library, f"rex{take}.jpg") for take in range(3)], add=["Rex"])
+    worker, stages = Worker(library, progressive=True), []
+    with library.catalog.writing() as connection:
+        rankings.publish(connection, [1], Urgency.WAITED_FOR)
+    while Stage.RANK not in stages:
+        stages += worker.next_stages()
+        assert worker.step()
+    assert stages == [Stage.INDEX, Stage.TEACH, Stage.INDEX, Stage.RANK]
 
 
 def test_the_model_is_trained_again_only_as_tags_accumulate(library, album):
