@@ -80,8 +80,8 @@ def _keep_parents_of_renamed_keywords() -> None:
     rows = connection.execute(renamed).all()
     dropped = {(photo, key) for photo, key, _ in rows}
     for photo, key, keywords in rows:
-        # A keyword of the file keeps the place that it has there.
-        own = {normal_form(name) for name, *_ in keywords}
+        # A keyword with a place in the file keeps it. One without may only echo the parent.
+        own = {normal_form(name) for name, *parents in keywords if parents}
         for above in [parents for name, *parents in keywords if normal_form(name) == key]:
             parents = [name for name in above if (photo, normal_form(name)) not in dropped]
             for depth, name in enumerate(parents):
