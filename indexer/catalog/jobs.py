@@ -322,8 +322,9 @@ def _due(stage: Stage) -> ColumnElement[bool]:
     if stage is not Stage.RANK:
         return due
     # A correction's lesson would make the ranking of its batch stale, so that waits while it runs.
+    # A stream of corrections must not hold it up, so a later or repeated lesson does not count.
     lessons = jobs.alias()
-    running = select(lessons).filter_by(stage=Stage.TEACH, urgency=Urgency.WAITED_FOR)
+    running = select(lessons).filter_by(stage=Stage.TEACH, urgency=Urgency.WAITED_FOR, revision=0)
     earlier = (lessons.c.owner == jobs.c.owner) & (lessons.c.position < jobs.c.position)
     return due & ~running.where(earlier, _leased(lessons)).exists()
 

@@ -74,16 +74,14 @@ def are_too_many(connection: Connection, owner: str) -> bool:
     return connection.scalar(theirs.offset(count * _PHOTOS_A_LESSON).limit(1)) is None
 
 
-def replace_by_ranking(connection: Connection, owner: str) -> None:
-    """At the urgency of an import, so that it holds up nobody's uploads."""
-    connection.execute(queue.delete().filter_by(stage=Stage.TEACH, owner=owner))
+def replace_by_ranking(connection: Connection, owner: str) -> list[str]:
+    """Returns the lessons' keys. It is as urgent as an import, so it holds up nobody's uploads."""
     scheduling.owe_ranking_of(connection, [owner], Urgency.IMPORT)
+    return _take(connection, owner)
 
 
 def hand_over(connection: Connection, former: str, heir: str) -> None:
-    taken = queue.delete().filter_by(stage=Stage.TEACH, owner=former).returning(queue.c.subject)
-    theirs = [from_subject(each)._replace(owner=heir) for each in connection.scalars(taken)]
-    owe(connection, theirs, Urgency.IMPORT)
+    owe(connection, [Lesson(heir, key) for key in _take(connection, former)], Urgency.IMPORT)
     learned = classifiers.as_words(connection, heir, classifiers.forget_owner(connection, former))
     classifiers.owe(connection, learned.values(), Urgency.UPKEEP)
 
@@ -96,6 +94,11 @@ def drop_unawaited(connection: Connection, up_to_version: int) -> None:
 def owe(connection: Connection, lessons: Iterable[Lesson], urgency: Urgency) -> None:
     owed = [Owed(json.dumps(lesson), lesson.owner) for lesson in lessons]
     jobs.owe(connection, Stage.TEACH, owed, urgency)
+
+
+def _take(connection: Connection, owner: str) -> list[str]:
+    taken = queue.delete().filter_by(stage=Stage.TEACH, owner=owner).returning(queue.c.subject)
+    return [from_subject(each).key for each in connection.scalars(taken)]
 
 
 def _is_plain_example(change: Change) -> bool:

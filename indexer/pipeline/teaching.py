@@ -82,7 +82,8 @@ def run(
         is_behind = lessons.are_too_many(connection, owner)
     if is_behind:
         with catalog.storing(claim.owners) as connection:
-            lessons.replace_by_ranking(connection, owner)
+            replaced = lessons.replace_by_ranking(connection, owner)
+            _owe_learning(connection, tagger, owner, set(filter(may_infer, replaced)))
         return
     if not (keys := [lesson.key for lesson in claimed if may_infer(lesson.key)]):
         with catalog.bookkeeping() as connection:

@@ -93,7 +93,7 @@ def test_jobs_keep_their_order_when_the_clock_is_set_back(connection, monkeypatc
     assert claim(connection).ids == [1, 2, 3]
 
 
-def test_ranking_waits_only_for_its_owners_earlier_lesson_and_only_while_that_runs(connection):
+def test_ranking_waits_only_for_its_owners_earlier_lesson_in_its_first_run(connection):
     def rankable():
         held = jobs.claim(connection, Stage.RANK, Urgency.WAITED_FOR, 64)
         jobs.release(connection, held)
@@ -103,7 +103,7 @@ def test_ranking_waits_only_for_its_owners_earlier_lesson_and_only_while_that_ru
     jobs.owe(connection, Stage.TEACH, [Owed("rex", "ann")], Urgency.WAITED_FOR)
     jobs.owe(connection, Stage.RANK, [Owed(2, "ann"), Owed(3, "bob")], Urgency.WAITED_FOR)
     assert rankable() == [1, 2, 3]
-    lesson = jobs.claim(connection, Stage.TEACH, Urgency.WAITED_FOR, 8)
+    assert jobs.claim(connection, Stage.TEACH, Urgency.WAITED_FOR, 8)
     assert rankable() == [1, 3]
-    jobs.finish(connection, lesson)
+    jobs.owe(connection, Stage.TEACH, [Owed("rex", "ann")], Urgency.WAITED_FOR)
     assert rankable() == [1, 2, 3]

@@ -3,7 +3,7 @@
 import pytest
 
 from indexer.access.editing import Editor
-from indexer.catalog import classifiers, models, rankings
+from indexer.catalog import classifiers, lessons, models, rankings
 from indexer.catalog.jobs import Urgency
 from indexer.pipeline.waiting import finish_work
 from tagger.visual import recognition
@@ -69,8 +69,11 @@ def test_only_a_changed_tag_is_trained_again(library, trained):
     assert trained == ["rex"]
 
 
-def test_a_tag_that_is_gone_loses_its_classifier(library, trained):
+@pytest.mark.parametrize("is_behind", [False, True])
+def test_a_tag_that_is_gone_loses_its_classifier(library, trained, monkeypatch, is_behind):
     fill(library)
+    monkeypatch.setattr(models, "_GROWTH", 100)
+    monkeypatch.setattr(lessons, "are_too_many", lambda *_: is_behind)
     Editor(library, "ann").rename("Rex", "Bello")
     finish_work(library)
     assert stored(library) == {("", "matterhorn"), ("ann", "bello")}
