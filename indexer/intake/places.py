@@ -192,9 +192,9 @@ def _has_said(row: Source, listing: Listing) -> bool:
     if row.details is not None:
         return row.shared == listing.shared
 
-    # The first format kept only the row's signature, which had no title.
+    # The first format kept only the row's signature, which had no title or precision.
     def was(shared: bool | None) -> bool:
-        then = replace(listing, shared=shared, title=None, caption=None)
+        then = replace(listing, shared=shared, title=None, caption=None, precision=None)
         return row.signature.removeprefix(_STALE) == then.signature
 
     # Where more has changed, nobody knows what it said, and so nothing is shared.

@@ -72,7 +72,7 @@ class Listing:
         keywords = [(keyword.name, *keyword.parents) for keyword in self.keywords]
         said = str(self.taken), keywords, self.removed, self.shared, self.dropped
         texts = (self.title, self.caption) if self.title or self.caption else ()
-        return sign((*said, *texts))
+        return sign((*said, *texts, *filter(None, [self.precision])))
 
     @property
     def details(self) -> Details:

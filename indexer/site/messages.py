@@ -38,7 +38,7 @@ class Put:
     @property
     def signature(self) -> str:
         said = self.tags, self.rejected, self.title, self.taken, self.shared, self.group
-        return sign((self.source, *said))
+        return sign((self.source, *said, self.precision))
 
 
 def item_id(text: str) -> str:

@@ -35,7 +35,8 @@ from indexer.intake.arrivals import location_of
 from indexer.intake.places import file_source, listed_source
 from indexer.intake.receiving import Received, name_of
 from indexer.photo_files import ITEMS, is_kept_by_site
-from indexer.reading.records import Description, Listing, sign
+from indexer.reading.dates import most_trusted
+from indexer.reading.records import Description, Details, Listing, sign
 from indexer.site.messages import Put
 from tagger.words.normal_forms import normal_form
 
@@ -177,7 +178,10 @@ class Recorder:
         self, photo: StoredPhoto, item: Item, picture: Picture, own: datetime | None
     ) -> None:
         """Give the photo its picture, and the date and batch that follow from all that is known."""
-        connection, taken = self._connection, item.taken or own
+        connection = self._connection
+        row = sources.find(connection, photo.owner, location_of(photo.path, _MANIFEST))
+        precision = Details.from_json(row.details or {}).precision if row else None
+        taken = most_trusted(Listing(_MANIFEST, 0, taken=item.taken, precision=precision), own)
         origin, batch_id = self._origin(photo.item or "", taken, item.group), photo.batch_id
         if origin.key != batches.origin_key(connection, batch_id):
             scheduling.owe_ranking(connection, [photo.id], self._urgency)

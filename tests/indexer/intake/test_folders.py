@@ -314,6 +314,13 @@ def test_a_manifests_year_or_month_says_no_more_than_it_knows(
     assert details_of(library, "a.jpg").precision == precision
 
 
+def test_a_manifests_date_can_become_vague(library, tmp_path):
+    save(tmp_path / "a.jpg")
+    for listed in ("1987-01-01", "1987"):
+        add(library, put(tmp_path / "list.csv", f"path,taken\na.jpg,{listed}"))
+    assert details_of(library, "a.jpg").precision == "year"
+
+
 @pytest.mark.parametrize("mark", [{"trashed": True}, {"inTrash": "true"}])
 def test_takeouts_deleted_photos_stay_out(library, folder, mark):
     for album, name, record in [("Roskakori", "a", mark), ("Trash", "b", {"trashed": False})]:

@@ -134,7 +134,7 @@ def test_a_backfill_joins_an_items_rows_and_a_search_names_the_item(open_site, t
         return CliRunner().invoke(main, words, env=environment(site.library.settings))
 
     site, manifest = open_site(), tmp_path / "old.csv"
-    source = site.files.offer("/photos/a.jpg", draw("dog"))
+    source = site.files.offer("/photos/a.jpg", draw("dog", taken="2022:05:14 09:30:11"))
     manifest.write_text(f"id,path,tags,taken\nx7,{source},Rex,\nx7,{source},Oma,1987")
     assert "1 added" in tagrank("add", str(manifest)).stderr
     assert site.tags("x7", "owner") == {"Rex", "Oma"}
@@ -143,3 +143,8 @@ def test_a_backfill_joins_an_items_rows_and_a_search_names_the_item(open_site, t
     hit = json.loads(tagrank("search", "Rex", "--json").stdout)
     assert hit["item"] == "x7"
     assert Browser(site.library, None).photo(hit["id"]).details.precision == "year"
+
+    for listed, day in ("1987-01-01", "1987-01-01"), ("2022", "2022-05-14"):
+        manifest.write_text(f"id,path,tags,taken\nx7,{source},Rex,\nx7,{source},Oma,{listed}")
+        assert tagrank("add", str(manifest)).exit_code == 0
+        assert tagrank("search", f"taken:{day}").stdout.endswith("item x7\n")
