@@ -81,6 +81,13 @@ def files_of(connection: Connection, photo_ids: Iterable[int]) -> list[Source]:
     return list(map(Source._make, select_among(connection, query, sources.c.photo_id, photo_ids)))
 
 
+def listed_keywords(connection: Connection, photo_ids: Iterable[int]) -> dict[Path, list[Keyword]]:
+    """What manifests gave for each of their files."""
+    query = select(*sources.c["path", "keywords"]).where(sources.c.manifest.is_not(None))
+    rows = select_among(connection, query, sources.c.photo_id, photo_ids)
+    return {path: [Keyword(name) for name, *_ in keywords] for path, keywords in rows}
+
+
 def at_locations(connection: Connection, locations: Iterable[str]) -> dict[tuple[str, str], Source]:
     """By owner and location."""
     rows = select_among(connection, select(*_columns), sources.c.location, locations)

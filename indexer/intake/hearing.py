@@ -60,6 +60,10 @@ class Hearing:
 
         known = _known([*others, *filter(None, [earlier])]) if after.keys() - before else set()
         known.update(*(each.recorded for each in after.values()))
+        # The first format kept no imprints, so its exports cannot be told from a person's words.
+        is_upgrade = earlier is not None and earlier.imprints is None
+        if is_upgrade:
+            known.update(verdicts.by_photo(self._connection, [file.photo_id])[file.photo_id])
         readable = {normal_form(each.name) for each in described.keywords}
         changed: set[str] = set()
         for part in after.keys() - lost:
@@ -69,7 +73,9 @@ class Hearing:
             # Neither a garbled copy of a keyword, nor one that is past the limits.
             unreadable = after[part].keys - readable
             words = [each for each in words if each.key not in unreadable]
-            if not (others or earlier):
+            if is_upgrade:
+                words = [each for each in words if each.kind != "recorded"]
+            elif not (others or earlier):
                 words = [each for each in words if each.kind == "recorded"]
             self._hear(file.photo_id, file.path.parent / (names[part] or file.path.name), words)
 

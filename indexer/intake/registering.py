@@ -98,7 +98,8 @@ class Registrar:
             self._touched.add(earlier.photo_id)
             earlier = None
         result = self._match(arrival, twin, earlier or (None if twin else self._renamed(arrival)))
-        return (leader and self._absorb(result.photo_id, leader, arrival)) or result
+        is_upgrade = earlier is not None and earlier.details is None
+        return (leader and self._absorb(result.photo_id, leader, arrival, is_upgrade)) or result
 
     def _match(
         self, arrival: Arrival, twin: StoredPhoto | None, earlier: Source | None
@@ -175,13 +176,18 @@ class Registrar:
             return None
         return sources.with_alternate(self._connection, arrival.owner, arrival.digest)
 
-    def _absorb(self, photo_id: int, leader: StoredPhoto, arrival: Arrival) -> Registered | None:
+    def _absorb(
+        self, photo_id: int, leader: StoredPhoto, arrival: Arrival, is_upgrade: bool
+    ) -> Registered | None:
         """A photo becomes an alternate of its leader, unless their owner has treated them apart."""
         photo = photos.load(self._connection, [photo_id])[photo_id]
         is_uploaded = not all(
             each.is_absolute() for each in self._places.other_copies(photo_id, arrival.path)
         )
         if photo_id == leader.id or photo.standing != leader.standing or is_uploaded:
+            return None
+        # A private photo's words stay private, and an upgrade ends no sharing.
+        if photo.shared != leader.shared and (leader.shared or is_upgrade):
             return None
         if photo.shared and not leader.shared:
             log.warning(

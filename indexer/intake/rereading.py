@@ -17,7 +17,7 @@ from indexer.intake.registering import Registrar
 from indexer.photo_files import PhotoFiles
 from indexer.reading import flickr
 from indexer.reading.discovery import discover
-from indexer.reading.records import Candidate, UnreadableFile
+from indexer.reading.records import Candidate, Keyword, Listing, UnreadableFile
 from indexer.terminal import one_line
 
 log = logging.getLogger(__name__)
@@ -53,9 +53,12 @@ class Rereader:
             for each in discover(place.path for place in places)
             if isinstance(each, Candidate) and (each.path, each.signature) not in current
         ]
+        with self._catalog.reading() as connection:
+            listed = sources.listed_keywords(connection, {each.photo_id for each in places})
 
         def read(some: Sequence[Candidate]) -> list[Arrival]:
-            arrivals = list(filter(None, (_read_in_folder(each, owner) for each in some)))
+            outcomes = (_read_in_folder(each, owner, listed.get(each.path, ())) for each in some)
+            arrivals = list(filter(None, outcomes))
             self._arriving.update((owner, each.digest) for each in arrivals)
             return arrivals
 
@@ -85,14 +88,16 @@ class Rereader:
             ).register([each for each in arrivals if (owner, each.location) in kept])
 
 
-def _read_in_folder(candidate: Candidate, owner: str) -> Arrival | None:
+def _read_in_folder(candidate: Candidate, owner: str, listed: Sequence[Keyword]) -> Arrival | None:
+    """A manifest's `listed` keywords tell whether "Example, Pat" in the file is one or two."""
+    listing = Listing(candidate.path, 0, keywords=tuple(listed))
     try:
-        arrival = read_file(candidate, owner)
+        arrival = read_file(replace(candidate, listing=listing), owner)
     except (UnreadableFile, OSError) as error:
         log.debug("%s", one_line(f"{candidate.path}: {error}"))
         return None
     described = arrival.description
     # A scan of the whole export may have found its JSON file further away than this does.
-    if flickr.is_original(candidate.path.name) and "json" not in described.keyword_lists:
+    if flickr.may_have_record(candidate.path.name) and "json" not in described.keyword_lists:
         described = replace(described, complete=False)
-    return replace(arrival, description=described)
+    return replace(arrival, description=described, listing=None)

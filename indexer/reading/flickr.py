@@ -12,6 +12,8 @@ from indexer.reading.folders import Folder, Folders
 _RECORD = re.compile(r"photo_(\d+)\.json", re.IGNORECASE)
 _ORIGINAL = re.compile(r"(?:\d{7}|\d_[0-9a-f]{10})_o\.\w+\Z")
 
+_ENDS_IN_ID = re.compile(r"(?<![^_])\d{7,}\.\w+\Z")
+
 
 class Flickr:
     def __init__(self, folders: Folders, walked: Iterable[Folder]) -> None:
@@ -41,6 +43,10 @@ class Flickr:
                 self._indexed.add(folder)
                 for match in filter(None, map(_RECORD.fullmatch, folder.json_files)):
                     self._records.setdefault(match[1], folder.json_files[match[0]])
+
+
+def may_have_record(name: str) -> bool:
+    return is_original(name) or _ENDS_IN_ID.search(name) is not None
 
 
 def is_original(name: str) -> bool:

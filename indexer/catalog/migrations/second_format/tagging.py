@@ -13,7 +13,7 @@ from tagger.words.normal_forms import normal_form
 def upgrade() -> None:
     _keep_edits_by_photo()
     _date_corrections()
-    _keep_parents_of_renamed_keywords()
+    _keep_parents_of_withdrawn_keywords()
     _keep_own_words()
 
 
@@ -65,29 +65,37 @@ def _date_corrections() -> None:
     op.get_bind().execute(sa.text("UPDATE corrections SET made = :now"), {"now": time.time()})
 
 
-def _keep_parents_of_renamed_keywords() -> None:
-    """They counted for the dropped keyword. Which name it got is not known, so they stand alone."""
+def _keep_parents_of_withdrawn_keywords() -> None:
+    """All counted for a renamed keyword, and for a rejected one those that its file repeated.
+
+    Which name a keyword got is not known, so they stand alone.
+    """
     op.add_column("corrections", sa.Column("parents", sa.Text(), nullable=False, server_default=""))
     connection = op.get_bind()
-    renamed = sa.text("""
-        SELECT photo_id, key, keywords FROM corrections JOIN sources USING (photo_id)
-        WHERE verdict = 'dropped'
+    withdrawn = sa.text("""
+        SELECT photo_id, key, verdict, keywords FROM corrections JOIN sources USING (photo_id)
+        WHERE verdict IN ('dropped', 'removed')
     """).columns(keywords=sa.JSON)
     keep = sa.text("""
         INSERT INTO corrections (photo_id, key, name, verdict, parents, made)
         VALUES (:photo, :key, :name, 'added', :parents, :now) ON CONFLICT DO NOTHING
     """)
-    rows = connection.execute(renamed).all()
-    dropped = {(photo, key) for photo, key, _ in rows}
-    for photo, key, keywords in rows:
-        # A keyword with a place in the file keeps it. One without may only echo the parent.
-        own = {normal_form(name) for name, *parents in keywords if parents}
+    rows = connection.execute(withdrawn).all()
+    verdicts = {(photo, key): verdict for photo, key, verdict, _ in rows}
+    for photo, key, verdict, keywords in rows:
+        listed = {normal_form(name) for name, *_ in keywords}
+        # These stay by themselves. A name without a place may only echo a parent, and would not.
+        standing = [k for k in keywords if k[1:] and (photo, normal_form(k[0])) not in verdicts]
+        safe = {normal_form(name) for each in standing for name in each}
         for above in [parents for name, *parents in keywords if normal_form(name) == key]:
-            parents = [name for name in above if (photo, normal_form(name)) not in dropped]
+            parents = [
+                each for each in above if verdicts.get((photo, normal_form(each))) != "dropped"
+            ]
             for depth, name in enumerate(parents):
-                if normal_form(name) not in own:
+                parent = normal_form(name)
+                if parent not in safe and (verdict == "dropped" or parent in listed):
                     place = {"name": name, "parents": "\t".join(parents[:depth]) + "\n"}
-                    row = {"photo": photo, "key": normal_form(name), "now": time.time(), **place}
+                    row = {"photo": photo, "key": parent, "now": time.time(), **place}
                     connection.execute(keep, row)
 
 
