@@ -178,10 +178,11 @@ class Recorder:
         self, photo: StoredPhoto, item: Item, picture: Picture, own: datetime | None
     ) -> None:
         """Give the photo its picture, and the date and batch that follow from all that is known."""
-        connection = self._connection
-        row = sources.find(connection, photo.owner, location_of(photo.path, _MANIFEST))
-        precision = Details.from_json(row.details or {}).precision if row else None
-        taken = most_trusted(Listing(_MANIFEST, 0, taken=item.taken, precision=precision), own)
+        connection, taken = self._connection, item.taken or own
+        if item.taken and own:
+            row = sources.find(connection, photo.owner, location_of(photo.path, _MANIFEST))
+            precision = Details.from_json(row.details or {}).precision if row else None
+            taken = most_trusted(Listing(_MANIFEST, 0, taken=item.taken, precision=precision), own)
         origin, batch_id = self._origin(photo.item or "", taken, item.group), photo.batch_id
         if origin.key != batches.origin_key(connection, batch_id):
             scheduling.owe_ranking(connection, [photo.id], self._urgency)
