@@ -12,8 +12,8 @@ from indexer.catalog import photos
 from indexer.errors import Refused
 from indexer.library import Library
 from indexer.query import tree
+from indexer.search.elastic import Json
 from indexer.search.elastic.documents import feature
-from indexer.search.elastic.server import Json
 from indexer.site.documents import OBJECT, owner_mark
 from tagger.ranking import MAX_TAGS
 

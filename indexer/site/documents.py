@@ -11,8 +11,8 @@ from indexer.catalog import Connection, changes, photos, rankings, words
 from indexer.catalog.changes import Change
 from indexer.library import Library
 from indexer.names import name_key
+from indexer.search.elastic import Json
 from indexer.search.elastic.documents import ranked_fields
-from indexer.search.elastic.server import Json
 from tagger.ranking import Ranking
 
 # The one object of a site's document that is Tagrank's.

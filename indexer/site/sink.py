@@ -13,8 +13,9 @@ from urllib.parse import quote
 from indexer.catalog.changes import Change
 from indexer.errors import Refused, Unavailable
 from indexer.library import Library
+from indexer.search.elastic import Json
 from indexer.search.elastic.mapping import RANKED_FIELDS
-from indexer.search.elastic.server import Json, Server, failure
+from indexer.search.elastic.server import Server, failure
 from indexer.search.interface import IndexMissing, SearchUnavailable
 from indexer.site import documents
 from indexer.site.delivering import Sent

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from datetime import MAXYEAR
 
 from indexer.query.tree import EVERYTHING, And, Or, Query, wanted_tags
+from indexer.search.elastic import Json
 from indexer.search.elastic.documents import LABEL_SEPARATOR
 from indexer.search.elastic.matching import NOTHING, matching, owned, visible
-from indexer.search.elastic.server import Json
 from indexer.search.folding import fold, fold_whole
 from indexer.search.interface import SearchRequest, TagCount, YearCount
 

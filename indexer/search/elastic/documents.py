@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
 from hashlib import blake2b
 
-from indexer.search.elastic.server import Json
+from indexer.search.elastic import Json
 from indexer.search.folding import fold
 from indexer.search.interface import Change, Document, Removal
 from indexer.search.ordering import confidence_steps

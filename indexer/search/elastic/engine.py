@@ -10,10 +10,10 @@ from more_itertools import chunked, constrained_batches
 from indexer.query import tree
 from indexer.query.syntax import MAX_SIZE
 from indexer.search import ordering
-from indexer.search.elastic import bulk, counting, sorting
+from indexer.search.elastic import Json, bulk, counting, sorting
 from indexer.search.elastic.indexes import Indexes, filling
 from indexer.search.elastic.matching import owned, visible
-from indexer.search.elastic.server import Json, Server
+from indexer.search.elastic.server import Server
 from indexer.search.interface import (
     Change,
     Facets,

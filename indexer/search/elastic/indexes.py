@@ -14,8 +14,9 @@ from contextlib import suppress
 from importlib.resources import files
 
 from indexer.errors import Refused
+from indexer.search.elastic import Json
 from indexer.search.elastic.documents import FORMAT
-from indexer.search.elastic.server import DISK_TOO_FULL, WRITE_SECONDS, Json, Server, unavailable
+from indexer.search.elastic.server import DISK_TOO_FULL, WRITE_SECONDS, Server, unavailable
 from indexer.search.elastic.sorting import ORDER_SCRIPT
 from indexer.search.interface import IndexMissing, SearchUnavailable
 

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from indexer.query import tree
+from indexer.search.elastic import Json
 from indexer.search.elastic.documents import feature
-from indexer.search.elastic.server import Json
 from indexer.search.folding import fold
 
 NOTHING: Json = {"match_none": {}}

@@ -19,9 +19,8 @@ from elastic_transport import (
 from elastic_transport.client_utils import url_to_node_config
 
 from indexer import admission
+from indexer.search.elastic import Json
 from indexer.search.interface import IndexMissing, SearchUnavailable
-
-Json = dict[str, Any]
 
 READ_SECONDS = 10
 WRITE_SECONDS = 60

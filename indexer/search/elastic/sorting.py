@@ -9,9 +9,9 @@ from typing import Any
 
 from indexer.query import tree
 from indexer.search import ordering
+from indexer.search.elastic import Json
 from indexer.search.elastic.documents import FORMAT, OFFSET, digest
 from indexer.search.elastic.matching import matching, visible
-from indexer.search.elastic.server import Json
 from indexer.search.interface import Hit, SearchRequest
 
 ORDER_SCRIPT = f"tagrank-order-{FORMAT}"
